@@ -1,0 +1,1 @@
+"""symbayes derives Bayes factors and proves their digits."""

@@ -1,0 +1,1 @@
+"""The questions that symbayes answers, each built on the one engine."""

@@ -1,0 +1,45 @@
+"""A question: all that a command wants to know, in formulas that have not been evaluated yet."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from sympy import Expr
+
+from symbayes.evaluate.data import Data
+from symbayes.evaluate.evaluator import Evaluator
+from symbayes.report import Hypothesis, Panel, Step, Table
+
+
+@dataclass(frozen=True)
+class Target:
+    """A quantity to be reported. Its formula is derived only if it is wanted."""
+
+    label: str
+    formula: Callable[[], Expr]
+    side: bool = False  # if undefined or out of reach, it is left out with a note
+
+
+@dataclass(frozen=True)
+class Contest:
+    """Two hypotheses, and the target that is the Bayes factor of the first over the second."""
+
+    target: str
+    first: str
+    second: str
+
+
+@dataclass(frozen=True)
+class Question:
+    title: str
+    data: Data
+    targets: Mapping[str, Target]
+    hypotheses: tuple[Hypothesis, ...] = ()
+    contests: tuple[Contest, ...] = ()  # each gets a verdict
+    steps: Callable[[], Sequence[Step]] = tuple  # the derivation in symbols
+    result: str = ""  # the target whose formula is the headline, and ends the derivation
+    tables: Callable[[Evaluator], Sequence[Table]] = lambda _: ()
+    panels: Callable[[Evaluator], Sequence[Panel]] = lambda _: ()
+    notes: Callable[[], Sequence[str]] = tuple
+    model: Callable[[], str] = str
+    # What else an author may have computed, in words, with the arguments that would give it.
+    variants: Mapping[str, Mapping[str, object]] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""From a hypothesis to its evidence, by named rules."""

@@ -1,0 +1,1 @@
+"""From a SymPy expression to proved digits."""

@@ -1,0 +1,1 @@
+"""From a syntax tree to checked hypotheses: priors and likelihoods as SymPy expressions."""

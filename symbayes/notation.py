@@ -1,0 +1,347 @@
+"""The symbols and functions that derivations are written in.
+
+SymPy's own factorial, gamma and binomial expand as soon as they meet a number, so 10⁹! would never
+return and 1!·29! would not stay on the page. These stand still until an arithmetic evaluates them.
+Integrals and sums over parameters are SymPy's `Integral` and `Sum`, on which `doit` is never called.
+"""
+
+from functools import lru_cache
+from itertools import count
+from os import getpid
+from typing import Any, ClassVar, Self
+
+import sympy as sp
+from flint import fmpq
+from sympy import Expr, S
+
+_serial = count()
+
+
+class Datum(sp.Symbol):
+    """A number of the model, whose value is bound only when a formula is evaluated."""
+
+    def __new__(cls, name: str, **_: bool) -> Self:
+        return super().__new__(cls, name, real=True)  # type: ignore[no-any-return]
+
+
+class Carrier(sp.Symbol):
+    """A symbol that prints as its name and carries something that SymPy must not look into."""
+
+    __slots__ = ("content", "key")
+    content: Any
+    key: Any
+
+    def __new__(cls, name: str, content: Any, key: Any = None) -> Self:
+        self: Self = sp.Symbol.__xnew__(cls, name, real=True)
+        self.content = content
+        self.key = (getpid(), next(_serial)) if key is None else key
+        return self
+
+    def __getnewargs_ex__(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        return (self.name, self.content, self.key), {}
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return (self.name, self.key)
+
+
+class Column(Carrier):
+    """A list of exact values. Inside a `Total` or a `Prod` it is the value in the current row: xᵢ."""
+
+    content: tuple[fmpq, ...]
+
+
+class Named(Carrier):
+    """An abbreviation for an expression in the data alone, such as a sufficient statistic."""
+
+    content: Expr
+
+    def __new__(cls, name: str, content: Expr, key: Any = None) -> Self:
+        return super().__new__(cls, name, content, content)
+
+
+class Implicit(Carrier):
+    """A number with no formula, such as a mode or a quantile. Its content, called with the evaluator
+    and a number of bits, returns an Arb ball that is proved to contain it."""
+
+
+class Label(sp.Symbol):
+    """Words in a formula, set upright: a hypothesis's name, or BF10."""
+
+
+class Inert(sp.Function):
+    is_real = True
+
+    def _eval_evalf(self, prec: int) -> Expr | None:
+        known = self.in_sympy()
+        return None if known is None else known._eval_evalf(prec)
+
+    def doit(self, **hints: Any) -> Expr:
+        inner = self.func(*(arg.doit(**hints) for arg in self.args))
+        known = inner.in_sympy() if isinstance(inner, Inert) else None
+        return inner if known is None else known.doit()
+
+    def in_sympy(self) -> Expr | None:
+        """The same value in SymPy's own functions, unevaluated, for users who carry on there."""
+        return None
+
+
+class Probability(Inert):
+    """P(first | the others), as the left side of a step."""
+
+
+class Ratio(Inert):
+    """A fraction whose numerator and denominator stay apart on the page."""
+
+    def in_sympy(self) -> Expr:
+        return self.args[0] / self.args[1]
+
+
+class Power(Inert):
+    """A power of numbers that is too large to expand."""
+
+    def in_sympy(self) -> Expr:
+        return sp.Pow(*self.args, evaluate=False)
+
+
+class Gamma(Inert):
+    @classmethod
+    def eval(cls, z: Expr) -> Expr | None:
+        return {S.One: S.One, S(2): S.One, S.Half: sp.sqrt(sp.pi)}.get(z)
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return self * Polygamma(0, self.args[0])
+
+    def in_sympy(self) -> Expr:
+        return sp.gamma(*self.args, evaluate=False)
+
+
+class Polygamma(Inert):
+    def fdiff(self, argindex: int = 2) -> Expr:
+        return Polygamma(self.args[0] + 1, self.args[1])
+
+    def in_sympy(self) -> Expr:
+        return sp.polygamma(*self.args, evaluate=False)
+
+
+class GammaQuotient(Inert):
+    """A product of gamma functions that has a name of its own."""
+
+    def in_gammas(self) -> Expr:
+        raise NotImplementedError
+
+    def _eval_derivative(self, x: Expr) -> Expr:
+        return self.in_gammas().diff(x)
+
+    def in_sympy(self) -> Expr:
+        return self.in_gammas()
+
+
+class Factorial(GammaQuotient):
+    def in_gammas(self) -> Expr:
+        return Gamma(self.args[0] + 1)
+
+
+class Choose(GammaQuotient):
+    def in_gammas(self) -> Expr:
+        n, k = self.args
+        return Gamma(n + 1) / (Gamma(k + 1) * Gamma(n - k + 1))
+
+
+class Beta(GammaQuotient):
+    @classmethod
+    def eval(cls, a: Expr, b: Expr) -> Expr | None:
+        return 1 / (a * b) if a.is_Rational and b.is_Rational and 1 in (a, b) else None
+
+    def in_gammas(self) -> Expr:
+        a, b = self.args
+        return Gamma(a) * Gamma(b) / Gamma(a + b)
+
+
+class Rising(Inert):
+    """Γ(x + k)/Γ(x) for k ≥ 0, in one piece because its two halves all but cancel when x is large."""
+
+    def in_sympy(self) -> Expr:
+        x, k = self.args
+        return Gamma(x + k) / Gamma(x)
+
+
+class Expm1(Inert):
+    """eᶻ − 1, in one piece because it cancels when z is small."""
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return sp.exp(self.args[0])
+
+    def in_sympy(self) -> Expr:
+        return sp.exp(self.args[0]) - 1
+
+
+class Phi(Inert):
+    """The standard normal distribution function Φ(z)."""
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return sp.exp(-(self.args[0] ** 2) / 2) / sp.sqrt(2 * sp.pi)
+
+    def in_sympy(self) -> Expr:
+        return sp.erfc(-self.args[0] / sp.sqrt(2)) / 2
+
+
+class NormalMass(Inert):
+    """Φ(hi) − Φ(lo), in one piece so that it is taken from the nearer tail."""
+
+    @classmethod
+    def eval(cls, lo: Expr, hi: Expr) -> Expr | None:
+        if lo == -sp.oo:
+            return S.One if hi == sp.oo else Phi(hi)
+        return Phi(-lo) if hi == sp.oo else None
+
+    def _eval_derivative(self, x: Expr) -> Expr:
+        return self.in_sympy().diff(x)
+
+    def in_sympy(self) -> Expr:
+        return Phi(self.args[1]) - Phi(self.args[0])
+
+
+class GammaP(Inert):
+    """The regularised lower incomplete gamma function P(a, x)."""
+
+    def fdiff(self, argindex: int = 2) -> Expr:
+        a, x = self.args
+        return x ** (a - 1) * sp.exp(-x) / Gamma(a) if argindex == 2 else super().fdiff(argindex)
+
+    def in_sympy(self) -> Expr:
+        return sp.lowergamma(*self.args, evaluate=False) / Gamma(self.args[0])
+
+
+class GammaQ(Inert):
+    """The regularised upper incomplete gamma function Q(a, x) = 1 − P(a, x)."""
+
+    def _eval_derivative(self, x: Expr) -> Expr:
+        return -GammaP(*self.args).diff(x)
+
+    def in_sympy(self) -> Expr:
+        return sp.uppergamma(*self.args, evaluate=False) / Gamma(self.args[0])
+
+
+class BetaI(Inert):
+    """The regularised incomplete beta function Iₓ(a, b), with arguments (a, b, x)."""
+
+    def fdiff(self, argindex: int = 3) -> Expr:
+        a, b, x = self.args
+        return x ** (a - 1) * (1 - x) ** (b - 1) / Beta(a, b) if argindex == 3 else super().fdiff(argindex)
+
+    def in_sympy(self) -> Expr:
+        a, b, x = self.args
+        return sp.betainc_regularized(a, b, 0, x)
+
+
+class Zeta(Inert):
+    """Hurwitz's ζ(s, a)."""
+
+    def in_sympy(self) -> Expr:
+        return sp.zeta(*self.args, evaluate=False)
+
+
+class Indicator(Inert):
+    """1 where a statement about the argument holds and 0 elsewhere. These also serve as conditions."""
+
+    sympy_knows: ClassVar[str]
+
+    @classmethod
+    def eval(cls, z: Expr) -> Expr | None:
+        known = getattr(z, cls.sympy_knows) if z.is_Number else None
+        return None if known is None else S(int(known))
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return S.Zero
+
+
+class Positive(Indicator):
+    sympy_knows = "is_extended_positive"
+
+
+class NonNegative(Indicator):
+    sympy_knows = "is_extended_nonnegative"
+
+
+class Vanishes(Indicator):
+    sympy_knows = "is_zero"
+
+
+class Whole(Indicator):
+    sympy_knows = "is_integer"
+
+
+class Simplex(Inert):
+    """δ(1 − Σ arguments): it holds a Dirichlet's components to a sum of 1."""
+
+
+class Fold(Inert):
+    """An operation over the rows of the columns in its argument, which are all of one length."""
+
+    @property
+    def free_symbols(self) -> set[Expr]:
+        return set(symbols_of(self))
+
+
+class Total(Fold):
+    """Σᵢ."""
+
+    def _eval_derivative(self, x: Expr) -> Expr:
+        return total(self.args[0].diff(x), rows_of(self.args[0]))
+
+
+class Prod(Fold):
+    """Πᵢ."""
+
+    def _eval_derivative(self, x: Expr) -> Expr:
+        body = self.args[0]
+        return self * total(body.diff(x) / body, rows_of(body))
+
+
+@lru_cache(maxsize=1 << 16)
+def symbols_of(expr: Expr) -> frozenset[Expr]:
+    """The free symbols. SymPy's own property walks a shared subexpression once for each use."""
+    if expr.is_Symbol:
+        return frozenset([expr])
+    if isinstance(expr, sp.Integral | sp.Sum):
+        free = symbols_of(expr.function)
+        for x, lo, hi in expr.limits:
+            free = free - {x} | symbols_of(lo) | symbols_of(hi)
+        return free
+    free = frozenset().union(*map(symbols_of, expr.args))
+    return frozenset(s for s in free if not isinstance(s, Column)) if isinstance(expr, Fold) else free
+
+
+def parameters_of(expr: Expr) -> frozenset[Expr]:
+    """The free symbols that are still to be integrated or summed out."""
+    return frozenset(s for s in symbols_of(expr) if not isinstance(s, Datum | Carrier))
+
+
+def columns_of(expr: Expr) -> list[Column]:
+    return sorted((s for s in symbols_of(expr) if isinstance(s, Column)), key=lambda s: (s.name, s.key))
+
+
+def is_constant(expr: Expr) -> bool:
+    """Whether the data alone fix one value for the expression."""
+    return not parameters_of(expr) and not columns_of(expr)
+
+
+def rows_of(expr: Expr) -> int:
+    return len(columns_of(expr)[0].content)
+
+
+def total(body: Expr, rows: int | Expr) -> Expr:
+    return Total(body) if columns_of(body) else rows * body
+
+
+def prod(body: Expr, rows: int | Expr) -> Expr:
+    return Prod(body) if columns_of(body) else body**rows
+
+
+def rational(q: fmpq) -> Expr:
+    """FLINT's fraction as SymPy's, without reducing it a second time."""
+    return sp.Integer(int(q.p)) if q.q == 1 else sp.Rational.from_coprime_ints(int(q.p), int(q.q))
+
+
+def fraction(number: Expr) -> fmpq:
+    return fmpq(number.p, number.q)
