@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from decimal import Decimal
 
 from flint import fmpq
 
@@ -39,7 +38,7 @@ def _spelling(point: str, groups: str) -> re.Pattern[str]:
 
 
 _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
-_SHORT = re.compile(r"-?[0-9]{1,40}(?:\.[0-9]{1,40})?(?:[eE][+-]?[0-9]{1,3})?").fullmatch
+_SHORT = re.compile(r"(-?[0-9]{1,40})(?:([.,])([0-9]{1,40}))?(?:[eE]([+-]?[0-9]{1,3}))?").fullmatch
 _TWO_FACED = re.compile(r"[+−–-]?[1-9][0-9]{0,2}([.,])[0-9]{3}\s*%?").fullmatch
 
 
@@ -94,11 +93,13 @@ class Convention:
 
     def number(self, cell: str, row: int, column: int | str) -> fmpq:
         if type(cell) is str:  # The usual cells take a short cut, as a batch reads millions.
-            if cell.isdecimal() and len(cell) < 40:
+            if cell.isdigit() and cell.isascii() and len(cell) < 40:
                 return fmpq(int(cell))
-            plain = cell.replace(",", ".")
-            if _SHORT(plain) and (not (doubt := _TWO_FACED(cell)) or doubt[1] == self.decimal):
-                return fmpq(*Decimal(plain).as_integer_ratio())
+            if short := _SHORT(cell):
+                whole, mark, places, exponent = short.groups("")
+                if mark == self.decimal or not _TWO_FACED(cell):
+                    digits, scale = int(whole + places), int(exponent or 0) - len(places)
+                    return fmpq(digits, 10**-scale) if scale < 0 else fmpq(digits * 10**scale)
         self.label(cell, row, column)
         place = self.place(row, column)
         if isinstance(cell, Stored) or re.fullmatch(r"[+−-]?[0-9]+ */ *[0-9]+", cell):

@@ -11,6 +11,7 @@ from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from symbayes.errors import InputError
 from symbayes.read.cells import Stored, is_number, malformed
@@ -25,7 +26,7 @@ _OPEN_QUOTE = 'a quotation mark (") opens a cell and is not closed. Close it or 
 @dataclass(frozen=True)
 class Grid:
     rows: Callable[[], Generator[Row, None, None]]  # from the top at each call, without the empty rows
-    height: int  # at least the number of rows
+    count: Callable[[], int]  # the rows, counted quickly: a line break in a cell may add one
     delimiter: str = ""
     sheet: str = ""
 
@@ -64,11 +65,15 @@ def _sheets(file: Path, source: str) -> list[Grid]:
         ) from None
 
     def rows(index: int) -> Generator[Row, None, None]:
-        for row, values in enumerate(sheets[index].to_python(skip_empty_area=False, preserve_errors=True), 1):
+        table: Any = sheets[index].to_python(skip_empty_area=False, preserve_errors=True)
+        for row, values in enumerate(table, 1):
             if any(cells := [_text(value) for value in values]):
                 yield row, cells
 
-    return [Grid(partial(rows, i), sheet.height, sheet=sheet.name) for i, sheet in enumerate(sheets)]
+    def count(index: int) -> int:
+        return sum(1 for _ in rows(index))
+
+    return [Grid(partial(rows, i), partial(count, i), sheet=name) for i, name in enumerate(visible)]
 
 
 def _text(value: object) -> str:
@@ -90,50 +95,54 @@ def _splittings(file: Path, source: str) -> list[Grid]:
         with file.open(encoding=encoding, errors="backslashreplace") as text:
             yield from text
 
-    sample = "".join(line[:500] for line in islice(lines(), 50))
+    sample = "".join(line[:500] for line in islice(lines(), 50)).replace(
+        "\0", ""
+    )  # The detector refuses NUL.
     if declared := re.match(r'"?sep=([^\w"\n])"?[,;\t]*\n', sample, re.IGNORECASE):
         delimiters = [declared[1], "\t"]
     else:
         dialect = Detector().detect(sample, delimiters=_DELIMITERS) if sample.strip() else None
         present = [d for d in _DELIMITERS if d in sample or d == "\t"]
         delimiters = sorted(present, key=lambda d: not dialect or d != dialect.delimiter)
-    with file.open("rb") as stream:
-        blocks = iter(partial(stream.read, 2**20), b"")
-        height = 1 + sum(max(block.count(b"\n"), block.count(b"\r")) for block in blocks)
+
+    def count() -> int:
+        return sum(1 for line in lines() if line.lstrip(' "\n' + _DELIMITERS)) - bool(declared)
 
     def rows(delimiter: str) -> Generator[Row, None, None]:
         return _records(islice(enumerate(lines(), 1), bool(declared), None), delimiter)
 
-    return [Grid(partial(rows, delimiter), height, delimiter) for delimiter in delimiters]
+    return [Grid(partial(rows, delimiter), count, delimiter) for delimiter in delimiters]
 
 
 def _records(lines: Iterator[tuple[int, str]], delimiter: str) -> Generator[Row, None, None]:
     """A stray quotation mark spoils its own row only: the lines that it would swallow are read again."""
     again: list[tuple[int, str]] = []
-    while numbered := again.pop() if again else next(lines, None):
-        row, line = numbered
+
+    def unread() -> Iterator[tuple[int, str]]:
+        while numbered := again.pop() if again else next(lines, None):
+            yield numbered
+
+    def following(taken: list[tuple[int, str]]) -> Iterator[str]:
+        for numbered in unread():
+            taken.append(numbered)
+            yield numbered[1]
+
+    for row, line in unread():
         if '"' not in line:
             cells = line.split(delimiter)
         else:
             taken: list[tuple[int, str]] = []
             try:
-                cells = _quoted(line, _following(again, lines, taken), delimiter)
+                cells = _quoted(line, following(taken), delimiter)
                 if taken and any(_alike(line, other, delimiter) for _, other in taken):
                     raise csv.Error
             except csv.Error:
                 again += reversed(taken)
                 yield row, malformed(map(str.strip, line.split(delimiter)), _OPEN_QUOTE)
                 continue
-        if any(cells := list(map(str.strip, cells))):
+        # In a lone column, "" is how a missing value is told from an empty line.
+        if (any(cells := list(map(str.strip, cells))) and not line.startswith("```")) or line == '""\n':
             yield row, cells
-
-
-def _following(
-    again: list[tuple[int, str]], lines: Iterator[tuple[int, str]], taken: list[tuple[int, str]]
-) -> Iterator[str]:
-    while numbered := again.pop() if again else next(lines, None):
-        taken.append(numbered)
-        yield numbered[1]
 
 
 def _quoted(line: str, following: Iterator[str], delimiter: str) -> list[str]:

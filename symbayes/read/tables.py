@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import islice, takewhile
+from itertools import dropwhile, islice, takewhile
 from pathlib import Path
 from statistics import median_low
 
@@ -32,11 +32,20 @@ class Sheet:
     def __init__(self, source: str, grid: Grid, header: Row, wanted: Collection[str]) -> None:
         self.source = source
         self.header = tuple(map(str, header[1]))
-        self.height = grid.height  # at least the number of rows, for a progress bar
         self._grid, self._header_row, self._wanted = grid, header[0], wanted
-        self.convention = self._convention()
+        sample = [cells for _, cells in islice(self._below(), SAMPLE_ROWS)]
+        used = {column for column in map(self.find, wanted) if column is not None}
+        self.convention = self._convention(sample, used)
+        # A row that stops short of a column of numbers may have lost any cell, and the rest have shifted.
+        unused = set(range(len(self.header))) - used if used else ()
+        self._least = max((i + 1 for i in unused if _all_numbers(sample, i)), default=0)
         self.number, self.label = self.convention.number, self.convention.label
-        self.rows = self.reread()
+        self.rows = self._fitted_rows()
+
+    def count(self) -> int:
+        """The number of rows, from a quick pass of its own. A line break in a cell may add one."""
+        above = takewhile(lambda row: row[0] <= self._header_row, self._grid.rows())
+        return self._grid.count() - sum(any(cells) for _, cells in above)
 
     def find(self, name: str) -> int | None:
         """The column of exactly this name, or else the one that differs only in case and spaces."""
@@ -52,18 +61,54 @@ class Sheet:
             )
         return found[0] if found else None
 
-    def reread(self) -> Generator[Row, None, None]:
-        """The rows from the top again, apart from `rows`."""
-        width, top = len(self.header), self._header_row
-        for row, cells in self._grid.rows():
-            if row > top:
-                yield row, cells if len(cells) == width else _fitted(cells, width, self._grid.delimiter)
+    def observations(self, columns: Collection[int]) -> Iterator[Row]:
+        """The rows, for a caller that pools these columns: within the limit, and with no totals row."""
+        if self.count() * len(columns) > MAX_VALUES:
+            raise InputError(f"{self.source}: passes the limit of 10 million data values. Give fewer rows.")
+        last: deque[Row] = deque(maxlen=6)
+        for numbered in self.rows:
+            last.append(numbered)
+            yield numbered
+        if not last:
+            raise InputError(f"{self.source}: has no rows below its header. Put the values there.")
+        for row, cells in islice(last, 1, None):
+            for cell in cells:
+                if _SUMMARY.fullmatch(cell) and cell not in last[0][1]:
+                    raise InputError(
+                        f"{self.source}, row {row}: '{cell}' marks a summary of the rows above. "
+                        "Delete the row, or change its label if it is an observation."
+                    )
 
-    def _convention(self) -> Convention:
+    def _below(self) -> Iterator[Row]:
+        return dropwhile(lambda row: row[0] <= self._header_row, self._grid.rows())
+
+    def _fitted_rows(self) -> Generator[Row, None, None]:
+        width = len(self.header)
+        for row, cells in self._below():
+            if len(cells) == width:
+                yield row, cells
+            elif any(cells):
+                yield row, self._fitted(cells, width)
+
+    def _fitted(self, cells: list[str], width: int) -> list[str]:
+        fitted, delimiter = cells[:width] + [""] * (width - len(cells)), self._grid.delimiter
+        if isinstance(cells[0], Malformed):
+            return malformed(fitted, cells[0].fault)
+        if any(cells[width:]):
+            fitted[-1] = delimiter.join(cells[width - 1 :])
+            mend = f"Name every column, and put quotes around a value that contains {delimiter!r}."
+        elif len(cells) < self._least:
+            mend = f"Write {delimiter!r} between all cells, empty ones too."
+        else:
+            return fitted
+        cause = f"'{shown(delimiter.join(cells))}' has {len(cells)} cell{'s' * (len(cells) > 1)}"
+        return malformed(fitted, f"{cause}, but the header has {width}. {mend}")
+
+    def _convention(self, sample: list[list[str]], used: Collection[int]) -> Convention:
         """Only the columns in use can show that a mark groups thousands; the others may hold anything."""
-        sample = [cells for _, cells in islice(self.reread(), SAMPLE_ROWS)]
-        used = [i for i in map(self.find, self._wanted) if i is not None] or range(len(self.header))
-        marks = decimal_marks(cells[i] for cells in sample for i in used)
+        marks = decimal_marks(
+            cell for cells in sample for i, cell in enumerate(cells) if i in used or not used
+        )
         thousands = {".", ","} - marks if marks else set()
         if not marks and self._grid.delimiter != ",":
             marks = decimal_marks(cell for cells in sample for cell in cells)
@@ -75,20 +120,6 @@ class Sheet:
 
 def _key(name: str) -> str:
     return re.sub(r"^#|[\s_\ufeff\u200b]", "", unicodedata.normalize("NFKC", name).casefold())
-
-
-def _fitted(cells: list[str], width: int, delimiter: str) -> list[str]:
-    fitted = cells[:width] + [""] * (width - len(cells))
-    if isinstance(cells[0], Malformed):
-        return malformed(fitted, cells[0].fault)
-    if any(cells[width:]):
-        fitted[-1] = delimiter.join(cells[width - 1 :])
-        return malformed(
-            fitted,
-            f"'{shown(delimiter.join(cells))}' has {len(cells)} cells, but the header has {width}. "
-            f"Name every column, and put quotes around a value that contains {delimiter!r}.",
-        )
-    return fitted
 
 
 def _filled(cells: Sequence[str]) -> int:
@@ -103,13 +134,17 @@ def _has_number(cells: Sequence[str]) -> bool:
     return any(map(is_number, cells))
 
 
+def _all_numbers(rows: list[list[str]], column: int) -> bool:
+    return {is_number(cell) for cells in rows for cell in cells[column : column + 1] if cell} == {True}
+
+
 def _unaided_header(rows: list[Row]) -> Row | None:
-    """The fullest row of words above the first row of data. A title is narrower, or set off by a gap."""
+    """The fullest row of words above the first row of data. A title is narrower, or a gap or # marks it."""
     usual = median_low([_filled(cells) for _, cells in rows if _has_number(cells)] or [0])
     above = takewhile(lambda row: _filled(row[1]) < usual or not _has_number(row[1]), rows)
     words = [row for row in above if not _has_number(row[1])]
-    numbers = {number for number, _ in rows}
-    return max(words, key=lambda row: (_filled(row[1]), row[0] + 1 in numbers), default=None)
+    block = [row for i, row in enumerate(words) if words[-1][0] - row[0] == len(words) - 1 - i]
+    return max(block, key=lambda row: (_filled(row[1]), row[1][0][:1] != "#"), default=None)
 
 
 def _header(rows: list[Row], wanted: Collection[str]) -> Row | None:
@@ -139,13 +174,17 @@ class _Table:
     numeric: float  # the share of numbers among the cells below the header
 
 
+def _top(grid: Grid) -> list[Row]:
+    return [row for row in islice(grid.rows(), HEADER_ROWS) if any(row[1])]
+
+
 def _tables(grids: list[Grid], wanted: Collection[str]) -> Iterator[_Table]:
     for grid in grids:
-        rows = list(islice(grid.rows(), HEADER_ROWS))
+        rows = _top(grid)
         if not (header := _header(rows, wanted)):
             continue
-        # Under a lone name, a comma is a decimal mark, which the other grids keep.
-        if len(header[1]) > 1 or grid.delimiter != ",":
+        # Under a lone name, a comma is a decimal mark, which splitting at tabs keeps.
+        if len(header[1]) > 1 or grid.delimiter in ("", "\t"):
             body = [is_number(cell) for row, cells in rows if row > header[0] for cell in cells if cell]
             yield _Table(grid, header, _matches(header[1], wanted), sum(body) / max(len(body), 1))
 
@@ -187,7 +226,7 @@ def open_sheet(path: str | Path, wanted: Collection[str] = ()) -> Iterator[Sheet
 
 
 def _headless(grid: Grid) -> bool:
-    return not grid.sheet and not _unaided_header(list(islice(grid.rows(), HEADER_ROWS)))
+    return not grid.sheet and not _unaided_header(_top(grid))
 
 
 def read_columns(
@@ -196,12 +235,9 @@ def read_columns(
     """Those of the wanted names that are columns of the file. If `ragged`, a column may end early."""
     with open_sheet(path, wanted) as sheet:
         columns = _columns(sheet, wanted)
-        _check_size(sheet, columns.values())
         values: dict[int, list[fmpq]] = {column: [] for column in columns.values()}
         ended: dict[int, int] = {}
-        last: deque[Row] = deque(maxlen=6)
-        for row, cells in sheet.rows:
-            last.append((row, cells))
+        for row, cells in sheet.observations(values):
             for column, found in values.items():
                 if ragged and not cells[column] and not isinstance(cells[column], Malformed):
                     ended.setdefault(column, row)
@@ -209,7 +245,6 @@ def read_columns(
                     sheet.label("", ended[column], column)  # It was a gap, not the end.
                 else:
                     found.append(sheet.number(cells[column], row, column))
-        _check_no_summary(sheet.source, last)
         for name, column in columns.items():
             if not values[column]:
                 raise InputError(f"{sheet.source}: column {name} has no values. Put them below its name.")
@@ -230,22 +265,3 @@ def _columns(sheet: Sheet, wanted: Collection[str]) -> dict[str, int]:
             + (f"Name a column after one of: {_listed(sorted(wanted))}." if wanted else "Leave the file out.")
         )
     return {name: column for column, name in names.items()}
-
-
-def _check_size(sheet: Sheet, columns: Collection[int]) -> None:
-    """A file that may be too long is counted before any value is kept."""
-    if sheet.height * len(columns) > MAX_VALUES:
-        values = (None for _, cells in sheet.reread() for column in columns if cells[column])
-        for _ in islice(values, MAX_VALUES, None):
-            raise InputError(f"{sheet.source}: passes the limit of 10 million data values. Give fewer rows.")
-
-
-def _check_no_summary(source: str, last: Sequence[Row]) -> None:
-    """A total at the foot of a table would pass for one more observation."""
-    for row, cells in islice(last, 1, None):
-        for cell in cells:
-            if _SUMMARY.fullmatch(cell) and cell not in last[0][1]:
-                raise InputError(
-                    f"{source}, row {row}: '{cell}' marks a summary of the rows above. "
-                    "Delete the row, or change its label if it is an observation."
-                )
