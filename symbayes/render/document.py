@@ -1,0 +1,87 @@
+"""What a report says and in what order, as blocks that each format prints in its own way."""
+
+from collections.abc import Iterator
+
+from symbayes.notation import Label
+from symbayes.render.blocks import Block, Equation, Grid, Heading, Paragraph, Style
+from symbayes.render.layout import Node, Word
+from symbayes.render.numerals import number
+from symbayes.render.oneline import line
+from symbayes.render.tables import checks, quantities, table
+from symbayes.render.typeset import typeset
+from symbayes.report import Quantity, Report, Step
+
+_SHORT = 44  # a fraction of at most this many characters may end the headline
+
+
+def document(report: Report, style: Style) -> list[Block]:
+    blocks: list[Block] = [Heading(report.title, 1)] if report.title else []
+    blocks += _hypotheses(report)
+    blocks += _derivation(report.steps, style)
+    if report.steps and (report.headline or report.quantities):
+        blocks.append(Heading("Result", 2))
+    if report.headline:
+        blocks.append(_headline(report, report.headline, style))
+    blocks += quantities(report.quantities, style)
+    for each in report.tables:
+        blocks += table(each)
+    blocks += [Paragraph(verdict) for verdict in report.verdicts]
+    blocks += checks(report.checks)
+    blocks += [Paragraph(text, "Short of the digits asked for:") for text in shortfalls(report)]
+    blocks += [Paragraph(note, "Note:") for note in report.notes]
+    return blocks
+
+
+def shortfalls(report: Report) -> Iterator[str]:
+    """One line for each cause, with the quantities that it held back."""
+    held: dict[str, list[str]] = {}
+    for name, q in report.items():
+        if q.shortfall:
+            held.setdefault(q.shortfall, []).append(f"{q.label or name} has {q.digits}")
+    return (
+        f"{', '.join(names)}. {cause[0].upper()}{cause[1:].rstrip('.')}." for cause, names in held.items()
+    )
+
+
+def _hypotheses(report: Report) -> Iterator[Block]:
+    rows = []
+    for h in report.hypotheses:
+        likelihood = h.likelihood if report.steps or not h.meaning else ()
+        rows.append((h.name, h.meaning, "\n".join((*h.priors, *likelihood))))
+    if rows:
+        yield Grid(("hypothesis", "meaning", "model"), tuple(rows), headed=False).without_empty_columns()
+
+
+def _derivation(steps: tuple[Step, ...], style: Style) -> Iterator[Block]:
+    for before, step in zip((None, *steps), steps, strict=False):
+        same_section = before is not None and before.section == step.section
+        if not same_section and (step.section or before is None):
+            yield Heading(step.section or "Derivation", 2)
+        if step.rule or step.reason:
+            yield Paragraph(step.reason, step.rule and f"{step.rule[0].upper()}{step.rule[1:].rstrip('.')}.")
+        continued = before is not None and same_section and before.left == step.left
+        yield Equation(typeset(step.left), tuple(_sides(step, style)), continued)
+
+
+def _headline(report: Report, step: Step, style: Style) -> Equation:
+    sides = list(_sides(step, style))
+    label = step.left.name if isinstance(step.left, Label) else line(typeset(step.left))
+    for q in report.values():
+        if q.label == label and q.fraction is not None and not isinstance(step.right, Quantity):
+            value = number(q.fraction, full=True)
+            if len(line(value)) <= _SHORT and line(value) != line(sides[-1][1]):
+                sides.append(("=", value))
+            break
+    return Equation(typeset(step.left), tuple(sides))
+
+
+def _sides(step: Step, style: Style) -> Iterator[tuple[str, Node]]:
+    q = step.right
+    if not isinstance(q, Quantity):
+        yield step.relation, typeset(q, step.values, style.full)
+    elif q.fraction is None:
+        yield "≈" if q.status == "estimated" else step.relation, Word(q.decimal, "number")
+    else:
+        yield step.relation, number(q.fraction, style.full)
+        if q.fraction.q != 1 or len(str(q.fraction)) > q.digits:
+            yield "=", Word(q.decimal, "number")

@@ -1,0 +1,91 @@
+"""A report as plain text in 80 columns."""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+
+from symbayes.render.blocks import GAP, Block, Digits, Equation, Grid, Heading, Paragraph, plain
+from symbayes.render.characters import WIDTH, cells, folded, padded, printable, wrapped
+from symbayes.render.document import shortfalls
+from symbayes.render.drawing import Box, beside, draw
+from symbayes.render.layout import Joint, Row
+from symbayes.render.oneline import line
+from symbayes.report import Report
+
+_INDENT = "  "
+_DIGITS_A_LINE = 75
+
+
+def text(blocks: Sequence[Block], flat: bool = False) -> str:
+    """With `flat`, formulas are written on one line, for a terminal without box-drawing characters."""
+    lines: list[str] = []
+    for block in blocks:
+        if lines and not isinstance(block, Digits):
+            lines.append("")
+        lines += _lines(block, flat)
+    return "".join(each.rstrip() + "\n" for each in lines)
+
+
+def bare(report: Report) -> str:
+    return "".join(q.decimal + "\n" for q in report.values())
+
+
+def asides(report: Report) -> list[str]:
+    """What bare decimals leave unsaid, for standard error."""
+    said = [f"{name} is estimated, not proved." for name, q in report.items() if q.status == "estimated"]
+    said += [f"Short of the digits asked for: {each}" for each in shortfalls(report)]
+    for check in report.checks:
+        true = check.true if isinstance(check.true, str) else check.true.decimal
+        said.append(
+            f"{check.verdict}: {check.label}, printed {check.printed}, true {true}. {check.cause}".strip()
+        )
+    return [printable(each) for each in (*said, *report.notes)]
+
+
+def _lines(block: Block, flat: bool) -> list[str]:
+    match block:
+        case Heading(words, level):
+            lines = wrapped(words, WIDTH)
+            return lines if level == 1 else [*lines, "─" * max(map(cells, lines))]
+        case Paragraph(words, lead):
+            return wrapped(f"{lead} {words}".strip(), WIDTH)
+        case Digits(decimal):
+            return [_INDENT + piece for piece in _folded_decimal(decimal, _DIGITS_A_LINE)]
+        case Equation():
+            return [_INDENT + each for each in (_flat(block) if flat else _equation(block))]
+        case Grid():
+            return list(_grid(block))
+
+
+def _folded_decimal(decimal: str, width: int) -> list[str]:
+    """Full lines of digits, with the exponent kept in one piece."""
+    mantissa, e, exponent = decimal.partition("e")
+    *lines, last = folded(mantissa, width)
+    tail = e + exponent
+    return [*lines, last + tail] if len(last + tail) <= width else [*lines, last, *folded(tail, width)]
+
+
+def _equation(equation: Equation) -> Iterator[str]:
+    left, rows = equation.set(WIDTH - len(_INDENT))
+    margin = draw(left) if left else Box([""])
+    blank = Box([" " * margin.width])
+    boxes = [beside([blank if i or equation.continued else margin, draw(row)]) for i, row in enumerate(rows)]
+    tall = any(len(box.lines) > 1 for box in boxes)
+    for i, box in enumerate(boxes):
+        yield from [""] * (tall and i > 0)
+        yield from box.lines
+
+
+def _flat(equation: Equation) -> list[str]:
+    right = Row(tuple(item for sign, side in equation.sides for item in (Joint(sign), side)))
+    return wrapped(line(equation.left) + line(right), WIDTH - len(_INDENT))
+
+
+def _grid(grid: Grid) -> Iterator[str]:
+    if grid.title:
+        yield from wrapped(grid.title, WIDTH)
+    indent = _INDENT * grid.headed
+    widths = grid.shares(WIDTH - len(indent))
+    for row in (grid.header, *grid.rows) if grid.headed else grid.rows:
+        entries = [wrapped(plain(entry), max(width, 1)) for entry, width in zip(row, widths, strict=True)]
+        for pieces in zip_longest(*entries, fillvalue=""):
+            yield indent + (" " * GAP).join(map(padded, pieces, widths))
