@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from symbayes.render.breaking import Measure, broken
+from symbayes.render.breaking import broken
 from symbayes.render.characters import cells, printable
 from symbayes.render.drawing import width
 from symbayes.render.layout import Joint, Node, Row
@@ -44,15 +44,15 @@ class Equation:
     sides: tuple[tuple[str, Node], ...]  # each with the relation before it
     continued: bool = False  # the left side is that of the equation above, and is left blank
 
-    def set(self, room: int, measure: Measure = width) -> tuple[Node | None, list[Node]]:
+    def set(self, room: int) -> tuple[Node | None, list[Node]]:
         """What stands in the margin, and the lines that stand to the right of it."""
         right = Row(tuple(item for sign, side in self.sides for item in (Joint(sign), side)))
-        margin = measure(self.left)
-        if margin <= _MARGIN or margin + measure(right) <= room:
-            return self.left, broken(right, room - margin, measure)
+        margin = width(self.left)
+        if margin <= _MARGIN or margin + width(right) <= room:
+            return self.left, broken(right, room - margin)
         return None, [
-            *([] if self.continued else broken(self.left, room, measure)),
-            *broken(right, room, measure),
+            *([] if self.continued else broken(self.left, room)),
+            *broken(right, room),
         ]
 
 

@@ -1,11 +1,12 @@
 """A formula broken to fit a line: between terms first, then between factors, then inside them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from symbayes.render.characters import folded
+from symbayes.render.characters import folded, folded_decimal
 from symbayes.render.drawing import width
 from symbayes.render.layout import (
     Array,
+    Binding,
     Binomial,
     Fence,
     Fraction,
@@ -16,33 +17,62 @@ from symbayes.render.layout import (
     Root,
     Row,
     Word,
+    bound,
     joined,
 )
 
-Measure = Callable[[Node], int]
-
 _NARROWEST = 12
+_LONGEST = 6  # lines; a longer part gives up its bar or its tall brackets, so that a page can end in it
 _INDENT = Word("  ", "sign")
 
 
-def broken(node: Node, room: int, measure: Measure = width) -> list[Node]:
-    fitted = _fit(node, room, measure)
+def broken(node: Node, room: int) -> list[Node]:
+    fitted = _fit(Row(tuple(_opened(node, room))), room)
     return list(fitted.lines) if isinstance(fitted, Pile) else [fitted]
 
 
-def _fit(node: Node, room: int, measure: Measure) -> Node:
+def _opened(node: Node, room: int) -> list[Node]:
+    """The node as the items of a row, with its very long parts written out on the level."""
+
+    def level(part: Node) -> list[Node]:
+        return _opened(part, room)
+
+    if width(node) <= room * (1 if isinstance(node, Word) else _LONGEST):
+        return [node]
+    match node:
+        case Word(text, "number"):
+            pieces = (Word(piece, "number") for piece in folded_decimal(text, max(room - 8, _NARROWEST)))
+            return [item for piece in pieces for item in (Joint(" "), piece)][1:]
+        case Row(items, strength):
+            in_product = strength in (Binding.PRODUCT, Binding.OPEN)
+            parts = (
+                Fence(i) if in_product and isinstance(i, Fraction) and level(i) != [i] else i for i in items
+            )
+            return [item for part in parts for item in level(part)]
+        case Fraction(above, below):
+            return [*level(bound(above, Binding.PRODUCT)), Joint("/"), *level(bound(below, Binding.POWER))]
+        case Fence(inner, pair) if not isinstance(inner, Array):
+            return [Word(pair[0], "sign"), *level(inner), Word(pair[1], "sign")]
+        case Raised(base, exponent):
+            *most, last = level(base)
+            return [*most, Raised(last, exponent)]
+    return [node]
+
+
+def _fit(node: Node, room: int) -> Node:
     room = max(room, _NARROWEST)
-    if measure(node) <= room:
+    if width(node) <= room:
         return node
 
     def inside(part: Node, taken: int) -> Node:
-        return _fit(part, room - taken, measure)
+        return _fit(part, room - taken)
 
     match node:
         case Word(text, style):
-            return Pile(tuple(Word(piece, style) for piece in folded(text, room)))
+            pieces = folded_decimal(text, room - 8) if style == "number" else folded(text, room)
+            return Pile(tuple(Word(piece, style) for piece in pieces))
         case Row():
-            return _filled(node, room, measure)
+            return _filled(node, room)
         case Fraction(above, below) | Binomial(above, below):
             return type(node)(inside(above, 2), inside(below, 2))
         case Fence(Array(rows), pair):  # a matrix too wide to draw is listed by rows
@@ -52,17 +82,17 @@ def _fit(node: Node, room: int, measure: Measure) -> Node:
         case Root(inner):
             return Root(inside(inner, 3))
         case Raised(base, exponent):
-            exponent = inside(exponent, min(measure(base), room // 2))
-            return Raised(inside(base, measure(Raised(Word(""), exponent))), exponent)
+            exponent = inside(exponent, min(width(base), room // 2))
+            return Raised(inside(base, width(Raised(Word(""), exponent))), exponent)
     return node
 
 
-def _filled(row: Row, room: int, measure: Measure) -> Node:
+def _filled(row: Row, room: int) -> Node:
     lines: list[list[Node]] = [[]]
     used = 0
-    for joint, unit in _units(row, None, room - 4, measure):
+    for joint, unit in _units(row, None, room - 4):
         piece = [joint, unit] if joint else [unit]
-        if lines[-1] and used + sum(map(measure, piece)) > room - 1:
+        if lines[-1] and used + sum(map(width, piece)) > room - 1:
             sign = joint.sign if joint else " "
             if sign == ",":
                 lines[-1].append(Word(",", "sign"))
@@ -70,12 +100,12 @@ def _filled(row: Row, room: int, measure: Measure) -> Node:
             lines.append([])
             used = 0
         lines[-1] += piece
-        used += sum(map(measure, piece))
+        used += sum(map(width, piece))
     rows = tuple(Row(tuple(items), row.binding) for items in lines)
     return Pile(rows) if rows[1:] else rows[0]
 
 
-def _units(row: Row, joint: Joint | None, room: int, measure: Measure) -> Iterator[tuple[Joint | None, Node]]:
+def _units(row: Row, joint: Joint | None, room: int) -> Iterator[tuple[Joint | None, Node]]:
     """The stretches between a row's joints, each with the joint before it and each made to fit."""
     stretches: list[tuple[Joint | None, list[Node]]] = [(joint, [])]
     for item in row.items:
@@ -84,13 +114,13 @@ def _units(row: Row, joint: Joint | None, room: int, measure: Measure) -> Iterat
         else:
             stretches[-1][1].append(item)
     for before, items in stretches:
-        total = sum(map(measure, items))
+        total = sum(map(width, items))
         if total > room and isinstance(items[-1], Row):
-            (_, first), *rest = _units(items[-1], None, room - total + measure(items[-1]), measure)
+            (_, first), *rest = _units(items[-1], None, room - total + width(items[-1]))
             yield before, Row((*items[:-1], first))
             yield from rest
         elif items:
-            widest = max(items, key=measure)
-            fitted = _fit(widest, room - total + measure(widest), measure)
+            widest = max(items, key=width)
+            fitted = _fit(widest, room - total + width(widest))
             parts = [fitted if item is widest else item for item in items]
             yield before, Row(tuple(parts)) if parts[1:] else parts[0]

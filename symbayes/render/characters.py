@@ -58,6 +58,14 @@ def folded(text: str, width: int) -> list[str]:
     return [*lines, text[start:]]
 
 
+def folded_decimal(decimal: str, width: int = 75) -> list[str]:
+    """Full lines of digits, with the exponent kept in one piece."""
+    mantissa, e, exponent = decimal.partition("e")
+    *lines, last = folded(mantissa, width)
+    tail = e + exponent
+    return [*lines, last + tail] if len(last + tail) <= width else [*lines, last, *folded(tail, width)]
+
+
 def wrapped(text: str, width: int) -> list[str]:
     """Lines broken at spaces. Unlike `textwrap`, it counts cells."""
     lines: list[str] = []

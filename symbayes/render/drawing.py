@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from symbayes.render.characters import SUPERSCRIPTS, cells, padded
 from symbayes.render.layout import (
+    MINUS,
     Array,
     Binding,
     Binomial,
@@ -21,6 +22,7 @@ from symbayes.render.layout import (
     Row,
     Word,
     bound,
+    first_of,
 )
 from symbayes.render.oneline import line, small
 
@@ -49,6 +51,8 @@ def draw(node: Node) -> Box:
             return Box([line(node)])
         case Joint(sign):
             return Box([_JOINTS.get(sign, line(node))])
+        case Row((sign, rest)) if sign is MINUS and isinstance(first_of(rest), Fraction):
+            return beside([Box(["− "]), draw(rest)])  # or the minus would join the bar
         case Row(items):
             return beside(map(draw, items))
         case Fraction(above, below):
@@ -114,8 +118,10 @@ def _piled(boxes: list[Box]) -> Box:
 
 def _fenced(box: Box, pair: str) -> Box:
     def side(sign: str) -> Box:
+        if len(box.lines) <= 2 and box.axis == len(box.lines) - 1:  # an exponent needs no taller one
+            return Box([sign])
         top, middle, bottom = _TALL[sign]
-        return Box([top, *middle * (len(box.lines) - 2), bottom] if box.lines[1:] else [sign], box.axis)
+        return Box([top, *middle * (len(box.lines) - 2), bottom], box.axis)
 
     return beside([side(pair[0]), box, side(pair[1])])
 

@@ -153,7 +153,7 @@ def multiplied(factors: list[Node]) -> Node:
 
 def _run_together(left: Node, right: Node) -> bool:
     if isinstance(right, Fraction):
-        return True
+        return not isinstance(left, Binomial)
     if isinstance(right, Word) and right.style == "number":
         return left is not FACTORIAL
     return any(isinstance(w, Word) and w.style == "italic" and len(w.text) > 1 for w in (left, right))

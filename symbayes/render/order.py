@@ -26,7 +26,7 @@ def as_power(expr: Expr) -> tuple[Expr, Expr]:
 def ordered_terms(terms: Iterable[Expr]) -> list[Expr]:
     terms = sorted(terms, key=lambda t: (t.is_Number, is_negative(t), t.has(*OPERATORS), _names(t)))
     degrees = [_degree(term) for term in terms]
-    if min(degrees, default=0) < 0 or len({_names(term) for term in terms} - {()}) == 1:
+    if min(degrees, default=0) < 0 or all(_is_monomial(term) for term in terms):
         terms.sort(key=lambda term: -_degree(term))  # a series in 1/n, or a polynomial
     lead = next((i for i, term in enumerate(terms) if not is_negative(term)), 0)
     return terms[lead : lead + 1] + terms[:lead] + terms[lead + 1 :]
@@ -61,3 +61,7 @@ def _names(expr: Expr) -> tuple[str, ...]:
 def _degree(term: Expr) -> Expr:
     powers = map(as_power, sp.Mul.make_args(term))
     return sum((exponent for base, exponent in powers if base.is_Symbol and exponent.is_Rational), sp.S.Zero)
+
+
+def _is_monomial(term: Expr) -> bool:
+    return all(f.is_Number or as_power(f)[0].is_Symbol for f in sp.Mul.make_args(term))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from symbayes.render.blocks import GAP, Block, Digits, Equation, Grid, Heading, Paragraph, plain
-from symbayes.render.characters import WIDTH, cells, folded, padded, printable, wrapped
+from symbayes.render.characters import WIDTH, cells, folded_decimal, padded, printable, wrapped
 from symbayes.render.document import shortfalls
 from symbayes.render.drawing import Box, beside, draw
 from symbayes.render.layout import Joint, Row
@@ -12,7 +12,6 @@ from symbayes.render.oneline import line
 from symbayes.report import Report
 
 _INDENT = "  "
-_DIGITS_A_LINE = 75
 
 
 def text(blocks: Sequence[Block], flat: bool = False) -> str:
@@ -49,19 +48,11 @@ def _lines(block: Block, flat: bool) -> list[str]:
         case Paragraph(words, lead):
             return wrapped(f"{lead} {words}".strip(), WIDTH)
         case Digits(decimal):
-            return [_INDENT + piece for piece in _folded_decimal(decimal, _DIGITS_A_LINE)]
+            return [_INDENT + piece for piece in folded_decimal(decimal)]
         case Equation():
             return [_INDENT + each for each in (_flat(block) if flat else _equation(block))]
         case Grid():
             return list(_grid(block))
-
-
-def _folded_decimal(decimal: str, width: int) -> list[str]:
-    """Full lines of digits, with the exponent kept in one piece."""
-    mantissa, e, exponent = decimal.partition("e")
-    *lines, last = folded(mantissa, width)
-    tail = e + exponent
-    return [*lines, last + tail] if len(last + tail) <= width else [*lines, last, *folded(tail, width)]
 
 
 def _equation(equation: Equation) -> Iterator[str]:

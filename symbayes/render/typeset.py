@@ -71,7 +71,9 @@ Signed = tuple[bool, Node]  # whether a minus goes before it, and the rest
 
 
 def typeset(expr: Expr, values: Mapping[Expr, fmpq] | None = None, full: bool = False) -> Node:
-    return _Typesetter(values or {}, full).set(expr)
+    return _Typesetter({part: fmpq(v) for part, v in (values or {}).items() if not part.is_Number}, full).set(
+        expr
+    )
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ class _Typesetter:
         if isinstance(expr, sp.MatrixBase):
             return Fence(Array(tuple(tuple(map(self.set, row)) for row in expr.tolist())), "[]")
         if expr in self.values:
-            return number(fmpq(self.values[expr]), self.full)
+            return number(self.values[expr], self.full)
         if expr in _CONSTANTS:
             return _CONSTANTS[expr]
         match expr:
@@ -158,7 +160,7 @@ class _Typesetter:
     def term(self, expr: Expr) -> Signed:
         """A product with its sign taken out, and its negative powers below the line."""
         if expr in self.values:
-            value = fmpq(self.values[expr])
+            value = self.values[expr]
             return value < 0, number(abs(value), self.full)
         if not (expr.is_Mul or expr.is_Rational or isinstance(expr, sp.Pow | n.Power)):
             return False, self.set(expr)
@@ -169,7 +171,7 @@ class _Typesetter:
         under = [factor for factor in factors if self.is_reciprocal(factor)]
         # Integrals and standing fractions keep clear of the line, unless they are divided by their like.
         clear = not any(isinstance(as_power(factor)[0], _APART) for factor in under)
-        above, below, apart = [], [], []
+        before, above, below, apart = [], [], [], []
         for factor in factors:
             if factor.is_Rational and factor not in self.values:
                 q = abs(n.fraction(factor))
@@ -177,12 +179,17 @@ class _Typesetter:
                 below += [number(fmpq(q.q), self.full)] * (q.q != 1)
             elif factor in under:
                 below.append(self.power(factor, inverted=True))
+            elif isinstance(factor, n.Choose) and not above and not any(f.has(n.Choose) for f in under):
+                before.append(self.set(factor))
             elif clear and (apart or isinstance(factor, _APART)):
                 apart.append(self.power(factor))
             else:
                 above.append(self.power(-factor if is_negative(factor) else factor))
-        front: list[Node] = [Fraction(multiplied(above), multiplied(below))] if below else above
-        return negative, multiplied(front + apart)
+        above, below = _under_one_root(above), _under_one_root(below)
+        if below and not above:
+            before, above = [], before
+        middle: list[Node] = [Fraction(multiplied(above), multiplied(below))] if below else above
+        return negative, multiplied(before + middle + apart)
 
     def factors(self, expr: Expr) -> list[Expr]:
         if expr.is_Mul and expr not in self.values:
@@ -202,7 +209,7 @@ class _Typesetter:
             return self.set(factor)
         base, exponent = self.set(factor.args[0]), factor.args[1]
         if exponent in self.values:
-            return Raised(bound(base, Binding.ATOM), number(abs(fmpq(self.values[exponent])), self.full))
+            return Raised(bound(base, Binding.ATOM), number(abs(self.values[exponent]), self.full))
         exponent = -exponent if inverted else exponent
         if exponent == 1:
             return base
@@ -277,6 +284,15 @@ def _added(terms: Sequence[Signed]) -> Node:
     for negative, term in terms[1:]:
         items += [Joint("−" if negative else "+"), bound(term, Binding.OPEN)]
     return Row(tuple(items), Binding.SUM) if terms[1:] else items[0]
+
+
+def _under_one_root(factors: list[Node]) -> list[Node]:
+    """√(2π), where SymPy has √2 √π."""
+    roots = [factor for factor in factors if isinstance(factor, Root)]
+    if not roots[1:]:
+        return factors
+    merged = Root(multiplied([root.inner for root in roots]))
+    return [merged if factor is roots[0] else factor for factor in factors if factor not in roots[1:]]
 
 
 def _operated(signs: list[Node], body: Node) -> Node:
