@@ -44,10 +44,12 @@ class Equation:
     sides: tuple[tuple[str, Node], ...]  # each with the relation before it
     continued: bool = False  # the left side is that of the equation above, and is left blank
 
+    def right(self) -> Node:
+        return Row(tuple(item for sign, side in self.sides for item in (Joint(sign), side)))
+
     def set(self, room: int) -> tuple[Node | None, list[Node]]:
         """What stands in the margin, and the lines that stand to the right of it."""
-        right = Row(tuple(item for sign, side in self.sides for item in (Joint(sign), side)))
-        margin = width(self.left)
+        right, margin = self.right(), width(self.left)
         if margin <= _MARGIN or margin + width(right) <= room:
             return self.left, broken(right, room - margin)
         return None, [

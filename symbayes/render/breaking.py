@@ -18,31 +18,33 @@ from symbayes.render.layout import (
     Row,
     Word,
     bound,
+    interleaved,
     joined,
 )
 
 _NARROWEST = 12
+_CRAMPED = 36  # with less room than this, nesting goes no deeper
 _LONGEST = 6  # lines; a longer part gives up its bar or its tall brackets, so that a page can end in it
 _INDENT = Word("  ", "sign")
 
 
 def broken(node: Node, room: int) -> list[Node]:
-    fitted = _fit(Row(tuple(_opened(node, room))), room)
+    fitted = _fit(Row(tuple(_opened(node, room, _LONGEST))), room)
     return list(fitted.lines) if isinstance(fitted, Pile) else [fitted]
 
 
-def _opened(node: Node, room: int) -> list[Node]:
-    """The node as the items of a row, with its very long parts written out on the level."""
+def _opened(node: Node, room: int, lines: int) -> list[Node]:
+    """The node as the items of a row, with each part of more than so many lines written out on the level."""
 
     def level(part: Node) -> list[Node]:
-        return _opened(part, room)
+        return _opened(part, room, lines)
 
-    if width(node) <= room * (1 if isinstance(node, Word) else _LONGEST):
+    if width(node) <= room * (1 if isinstance(node, Word) else lines):
         return [node]
     match node:
         case Word(text, "number"):
             pieces = (Word(piece, "number") for piece in folded_decimal(text, max(room - 8, _NARROWEST)))
-            return [item for piece in pieces for item in (Joint(" "), piece)][1:]
+            return interleaved(" ", pieces)
         case Row(items, strength):
             in_product = strength in (Binding.PRODUCT, Binding.OPEN)
             parts = (
@@ -63,6 +65,9 @@ def _fit(node: Node, room: int) -> Node:
     room = max(room, _NARROWEST)
     if width(node) <= room:
         return node
+
+    if room < _CRAMPED and len(level := _opened(node, room, 1)) > 1:
+        return _filled(Row(tuple(level)), room)
 
     def inside(part: Node, taken: int) -> Node:
         return _fit(part, room - taken)

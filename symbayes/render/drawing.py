@@ -120,7 +120,7 @@ def _fenced(box: Box, pair: str) -> Box:
     def side(sign: str) -> Box:
         if len(box.lines) <= 2 and box.axis == len(box.lines) - 1:  # an exponent needs no taller one
             return Box([sign])
-        top, middle, bottom = _TALL[sign]
+        top, middle, bottom = list(_TALL[sign])
         return Box([top, *middle * (len(box.lines) - 2), bottom], box.axis)
 
     return beside([side(pair[0]), box, side(pair[1])])

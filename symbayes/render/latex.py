@@ -13,7 +13,7 @@ _PREAMBLE = r"""\documentclass[fleqn]{article}
 \allowdisplaybreaks
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
-\setlength{\emergencystretch}{3em}
+\raggedright
 \begin{document}
 """
 _ROOM = 78
@@ -60,7 +60,8 @@ def _tabulars(grid: Grid) -> Iterator[str]:
     head = [r"\hline", row(grid.header), r"\hline"] if grid.headed else []
     for start in range(0, len(grid.rows), _ROWS):
         rows = [*head, *map(row, grid.rows[start : start + _ROWS]), *head[:1]]
-        begin = rf"\noindent{{\renewcommand{{\arraystretch}}{{1.3}}\begin{{tabular}}{{{'l' * len(widths)}}}"
+        columns = "@{}" + "l" * len(widths) + "@{}"
+        begin = r"\noindent{\renewcommand{\arraystretch}{1.3}\begin{tabular}{" + columns + "}"
         yield "\n".join([begin, *rows, r"\end{tabular}}\medskip"])
 
 

@@ -117,8 +117,12 @@ def negated(node: Node) -> Node:
     return Row((MINUS, bound(node, Binding.OPEN)), Binding.SUM)
 
 
+def interleaved(sign: str, nodes: Iterable[Node]) -> list[Node]:
+    return [item for node in nodes for item in (Joint(sign), node)][1:]
+
+
 def joined(sign: str, nodes: Iterable[Node], strength: Binding = Binding.RELATION) -> Node:
-    items = [item for node in nodes for item in (Joint(sign), node)][1:]
+    items = interleaved(sign, nodes)
     return items[0] if len(items) == 1 else Row(tuple(items), strength)
 
 

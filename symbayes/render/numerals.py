@@ -77,4 +77,6 @@ def rounded(decimal: str, digits: int) -> str:
         return decimal
     kept = digits + (figures[digits:].rstrip("0") == "5")
     short = Context(prec=kept, rounding=ROUND_HALF_UP).create_decimal(Decimal(mantissa))
+    if e and abs(short) >= 10:
+        return f"{short.scaleb(-1):f}e{int(exponent) + 1:+d}"
     return f"{short:f}{e}{exponent}"

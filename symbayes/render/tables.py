@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from flint import fmpq, fmpz
+from sympy import preorder_traversal
 
 from symbayes.render.blocks import Block, Digits, Entry, Equation, Grid, Heading, Paragraph, Style, plain
 from symbayes.render.characters import WIDTH, cells, printable
@@ -50,7 +52,8 @@ def quantities(named: Mapping[str, Quantity], style: Style) -> Iterator[Block]:
 
 def _brief(q: Quantity) -> Entry:
     """The exact form if it is short, words for it if it is long, and "" if there is none."""
-    form = exact_form(q)
+    many_parts = any(True for _ in islice(preorder_traversal(q.closed_form), 2 * _EXACT_ROOM, None))
+    form = None if many_parts else exact_form(q)
     if form is not None and cells(plain(form)) <= _EXACT_ROOM:
         return form
     if q.fraction is not None:
@@ -80,7 +83,7 @@ def _side_by_side(
     rows = []
     for name, q in named.items():
         if name not in pairs.values():
-            remark = "" if q.status == "exact" else q.status
+            remark: str = "" if q.status == "exact" else q.status
             if name in pairs:
                 remark = f"p = {rounded(named[pairs[name]].decimal, 3)}"
             rows.append((q.label or name, forms[name], Word(q.decimal, "number"), remark))

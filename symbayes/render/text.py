@@ -7,7 +7,6 @@ from symbayes.render.blocks import GAP, Block, Digits, Equation, Grid, Heading, 
 from symbayes.render.characters import WIDTH, cells, folded_decimal, padded, printable, wrapped
 from symbayes.render.document import shortfalls
 from symbayes.render.drawing import Box, beside, draw
-from symbayes.render.layout import Joint, Row
 from symbayes.render.oneline import line
 from symbayes.report import Report
 
@@ -67,8 +66,7 @@ def _equation(equation: Equation) -> Iterator[str]:
 
 
 def _flat(equation: Equation) -> list[str]:
-    right = Row(tuple(item for sign, side in equation.sides for item in (Joint(sign), side)))
-    return wrapped(line(equation.left) + line(right), WIDTH - len(_INDENT))
+    return wrapped(line(equation.left) + line(equation.right()), WIDTH - len(_INDENT))
 
 
 def _grid(grid: Grid) -> Iterator[str]:

@@ -171,7 +171,8 @@ class _Typesetter:
         under = [factor for factor in factors if self.is_reciprocal(factor)]
         # Integrals and standing fractions keep clear of the line, unless they are divided by their like.
         clear = not any(isinstance(as_power(factor)[0], _APART) for factor in under)
-        before, above, below, apart = [], [], [], []
+        apart: list[Node] = []
+        before, above, below = [], [], []
         for factor in factors:
             if factor.is_Rational and factor not in self.values:
                 q = abs(n.fraction(factor))
@@ -270,7 +271,7 @@ class _Typesetter:
         less = [-term for term in terms if is_negative(term) and term not in self.values]
         more = [term for term in terms if not is_negative(term) or term in self.values]
         small, large = (_added([self.term(term) for term in side]) for side in (less, more))
-        forward, backward = _COMPARISONS[type(indicator)]
+        forward, backward = list(_COMPARISONS[type(indicator)])
         if all(term.is_number for term in less):
             return joined(backward, [large, small])
         return joined(forward, [small, large])
