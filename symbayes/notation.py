@@ -85,6 +85,10 @@ class Inert(sp.Function):
         return None
 
 
+class Internal(Inert):
+    """An operation that one arithmetic adds for its own use."""
+
+
 class Probability(Inert):
     """P(first | the others), as the left side of a step."""
 
@@ -165,14 +169,17 @@ class Rising(Inert):
         return Gamma(x + k) / Gamma(x)
 
 
-class Expm1(Inert):
-    """eᶻ − 1, in one piece because it cancels when z is small."""
+class OneMinusExp(Inert):
+    """1 − e^(−z), in one piece because it cancels when z is small."""
 
     def fdiff(self, argindex: int = 1) -> Expr:
-        return sp.exp(self.args[0])
+        return sp.exp(-self.args[0])
 
     def in_sympy(self) -> Expr:
-        return sp.exp(self.args[0]) - 1
+        return 1 - sp.exp(-self.args[0])
+
+
+Expm1 = OneMinusExp  # TEMPORARY
 
 
 class Phi(Inert):

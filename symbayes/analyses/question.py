@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from sympy import Expr
 
-from symbayes.evaluate.data import Data
 from symbayes.evaluate.evaluator import Evaluator
+from symbayes.evaluate.facts import Facts
 from symbayes.report import Hypothesis, Panel, Step, Table
 
 
@@ -31,7 +31,7 @@ class Contest:
 @dataclass(frozen=True)
 class Question:
     title: str
-    data: Data
+    facts: Facts  # the data, and all that the formulas so far have assumed of them
     targets: Mapping[str, Target]
     hypotheses: tuple[Hypothesis, ...] = ()
     contests: tuple[Contest, ...] = ()  # each gets a verdict

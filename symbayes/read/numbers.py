@@ -14,10 +14,20 @@ MAX_COUNT = 10**18
 _DECIMAL = re.compile(r"([+-]?)([0-9]*)(?:\.([0-9]*))?(?:[eE]([+-]?)0*([0-9]+))?\s*(%?)")
 
 
-def number(value: object, place: str) -> fmpq:
+class Unknown(fmpq):  # type: ignore[misc]
+    """A caller's SymPy symbol. An ordinary value stands in for it while the rules are chosen."""
+
+    symbol: object
+
+
+def number(value: object, place: str, ordinary: fmpq = fmpq(2, 7)) -> fmpq:  # noqa: B008
     """0.00148, 1.48e-3, 37/25000 and 0.148% are one rational. A float is its shortest decimal."""
     if isinstance(value, fmpq):
         return value
+    if getattr(value, "is_Symbol", False):
+        unknown = Unknown(ordinary.p, ordinary.q)
+        unknown.symbol = value
+        return unknown
     if isinstance(value, fmpz | Integral):
         return fmpq(int(value))
     if isinstance(value, Rational):
@@ -54,7 +64,7 @@ def written(q: fmpq) -> str:
 
 
 def count(value: object, place: str, least: int = 0) -> fmpq:
-    n = number(value, place)
+    n = number(value, place, fmpq(least + 3))
     if n.q != 1 or n < least:
         raise InputError(f"{place}: {excerpt(value)} is not a count. Give a whole number, {least} or more.")
     if n > MAX_COUNT:
@@ -74,6 +84,21 @@ def probability(value: object, place: str) -> fmpq:
     return p
 
 
+def odds(value: object, place: str) -> fmpq:
+    """A positive number, or A:B."""
+    first, *others = items(value, ":")
+    if len(others) > 1:
+        raise InputError(f"{place}: '{excerpt(value)}' is not odds. Write a number, or A:B.")
+    return positive(first, place) / positive(others[0], place) if others else positive(first, place)
+
+
+def choice(value: object, place: str, known: Iterable[str]) -> str:
+    word, words = str(value).strip().lower().replace("_", "-").replace(".", "-"), list(known)
+    if word not in words:
+        raise InputError(f"{place}: '{excerpt(value)}' is not known. Choose from {', '.join(words)}.")
+    return word
+
+
 def items(value: object, separator: str = ",") -> list[object]:
     """The parts of '1,2,3', or of any sequence."""
     if isinstance(value, str):
@@ -90,7 +115,9 @@ def pair(value: object, place: str, form: str) -> tuple[object, object]:
 
 
 def cases_in_trials(value: object, place: str) -> tuple[fmpq, fmpq]:
-    k, n = (count(part, place) for part in pair(value, place, "K/N"))
+    cases, trials = pair(value, place, "K/N")
+    k = count(number(cases, place, fmpq(1)) if getattr(cases, "is_Symbol", False) else cases, place)
+    n = count(number(trials, place, k + 9) if getattr(trials, "is_Symbol", False) else trials, place)
     if k > n:
         raise InputError(f"{place}: {k} cases is more than {n} trials. Write cases/trials.")
     return k, n

@@ -1,0 +1,138 @@
+"""From a question to its report. Every command of the API ends here."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import update_wrapper
+from typing import Any, Generic, Literal, ParamSpec, TypedDict
+
+from symbayes.analyses import working
+from symbayes.analyses.question import Question, Target
+from symbayes.analyses.verdicts import verdict
+from symbayes.errors import Divergent, InputError, OutOfReach, Undefined, excerpt, suggestion
+from symbayes.evaluate.evaluator import Engine, Evaluator
+from symbayes.read.numbers import Unknown, choice
+from symbayes.report import Quantity, Report
+
+MAX_DIGITS = 100_000
+P = ParamSpec("P")
+
+
+class Options(TypedDict, total=False):
+    """What every command takes."""
+
+    digits: int
+    get: Sequence[str]
+    steps: Literal["none", "outline", "full"]
+    symbolic: bool
+    engine: Engine
+    cross_check: bool
+    claims: Sequence[str] | Mapping[str, object]
+    jeffreys: bool
+    plot: bool
+    show_model: bool
+
+
+class Command(Generic[P]):
+    """A function that poses a question. Calling it returns the answer."""
+
+    def __init__(self, question: Callable[P, Question]) -> None:
+        self.question = question
+        update_wrapper(self, question)
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> Report:
+        own = self.question.__code__.co_varnames[
+            : self.question.__code__.co_argcount + self.question.__code__.co_kwonlyargcount
+        ]
+        options: Any = {key: value for key, value in kwargs.items() if key not in own}
+        if unknown := [key for key in options if key not in Options.__annotations__]:
+            raise TypeError(
+                f"There is no argument {unknown[0]}. {suggestion(unknown[0], [*own, *Options.__annotations__])}"
+            )
+        digits_of(options)
+        return answer(self.question(*args, **kwargs), options)
+
+    def __reduce__(self) -> str:
+        return self.question.__qualname__
+
+
+def digits_of(options: Options) -> int:
+    digits = options.get("digits", 15)
+    if not isinstance(digits, int) or not 1 <= digits <= MAX_DIGITS:
+        raise InputError(
+            f"--digits: {excerpt(digits)} is out of range. Give a whole number from 1 to the limit of 100,000."
+        )
+    return digits
+
+
+def wanted(question: Question, names: Sequence[str], option: str = "--get") -> dict[str, Target]:
+    names = [names] if isinstance(names, str) else names
+    for name in names:
+        if name not in question.targets:
+            raise InputError(
+                f"{option} {excerpt(name)}: there is no such quantity. {suggestion(name, question.targets)}"
+            )
+    return {name: replace(question.targets[name], side=False) for name in names}
+
+
+def answer(question: Question, options: Options) -> Report:
+    if options.get("show_model"):
+        if not (model := question.model()):
+            raise InputError("--show-model: this command has no model. Leave the option out.")
+        return Report(question.title, {}, question.hypotheses, model=model)
+    digits, detail = (
+        digits_of(options),
+        choice(options.get("steps", "none"), "--steps", ["none", "outline", "full"]),
+    )
+    engine = choice(options.get("engine", "auto"), "--engine", ["auto", "mpmath"])
+    evaluator = question.facts.evaluator if engine == "auto" else Evaluator(question.facts.data, "mpmath")
+    asked = wanted(question, options.get("get", ()))
+    general = any(isinstance(value, Unknown) for value in question.facts.data.values())
+    symbolic = general or options.get("symbolic", False)
+
+    def measure(target: Target) -> Quantity:
+        if general:
+            return working.in_callers_symbols(target, question.facts)
+        return evaluator.measure(target.formula(), digits, target.label)
+
+    notes: list[str] = []
+    quantities = dict(_measured(asked or question.targets, measure, notes))
+    bare = bool(asked) and detail == "none" and not symbolic
+    report = Report(question.title, quantities, question.hypotheses, bare=bare)
+    if detail != "none":
+        steps = working.steps(question, None if symbolic else evaluator, digits)
+        report = replace(report, steps=tuple(step for step in steps if step.outline or detail == "full"))
+    if options.get("plot") and not general:
+        report = replace(report, panels=tuple(question.panels(evaluator)))
+    if not bare:
+        report = replace(report, headline=working.headline(question, None if symbolic else evaluator))
+    if not asked and not general:
+        jeffreys = options.get("jeffreys", False)
+        verdicts = tuple(
+            filter(None, (verdict(question, contest, evaluator, jeffreys) for contest in question.contests))
+        )
+        report = replace(report, tables=tuple(question.tables(evaluator)), verdicts=verdicts)
+    return replace(report, notes=(*question.notes(), *notes))
+
+
+def _measured(
+    targets: Mapping[str, Target], measure: Callable[[Target], Quantity], notes: list[str]
+) -> Iterator[tuple[str, Quantity]]:
+    left_out: dict[str, list[str]] = {}
+    for name, target in targets.items():
+        try:
+            quantity = measure(target)
+            if target.side and quantity.shortfall:
+                raise OutOfReach(f"its digits are out of reach: {quantity.shortfall}")
+            yield name, quantity
+        except (Undefined, OutOfReach) as error:
+            if target.side:
+                left_out.setdefault(str(error).rstrip("."), []).append(name)
+            elif isinstance(error, Divergent):
+                raise InputError(
+                    f"{name} does not exist: {error}, so there is no posterior. Use a proper prior."
+                ) from None
+            elif isinstance(error, Undefined):
+                raise Undefined(f"{name} does not exist: {str(error).rstrip('.')}.") from None
+            else:
+                raise
+    notes += [f"{', '.join(names)} left out: {cause}." for cause, names in left_out.items()]

@@ -1,0 +1,66 @@
+"""The Bayes factor: a ratio of two evidences, with what they share cancelled."""
+
+import sympy as sp
+from sympy import Expr
+
+from symbayes import notation as nt
+from symbayes.derive.evidence import Derivation, evidence, probability_of_data
+from symbayes.evaluate.facts import Facts
+from symbayes.model.hypothesis import Hypothesis
+from symbayes.model.region import Region
+from symbayes.report import Step
+
+
+def bayes_factor(first: Hypothesis, second: Hypothesis, facts: Facts, label: str) -> Derivation:
+    return facts.once(
+        ("factor", first, second, label), lambda: _derive(first, second, facts, nt.Label(label))
+    )
+
+
+def _derive(first: Hypothesis, second: Hypothesis, facts: Facts, left: Expr) -> Derivation:
+    above, below = evidence(first, facts).value, evidence(second, facts).value
+    forms = [
+        (
+            "Bayes factor",
+            "The Bayes factor is the ratio of the evidences.",
+            nt.Ratio(*map(probability_of_data, (first, second))),
+        ),
+        ("evidences put in", "Each evidence is the formula found above.", nt.Ratio(above, below)),
+    ]
+    if 0 in (above, below):
+        forms.append(
+            (
+                "impossible data",
+                "One evidence is 0.",
+                sp.nan if above == below else sp.oo if below == 0 else above,
+            )
+        )
+    else:
+        shorter = quotient(above, below)
+        forms.append(("cancellation", "Factors that the two evidences share cancel.", shorter))
+        reason = "For whole numbers, Γ(a) = (a − 1)! and B(a, b) = (a − 1)! (b − 1)!/(a + b − 1)!."
+        forms.append(("factorials", reason, in_factorials(shorter, Region(facts, {}))))
+    shown = [form for i, form in enumerate(forms) if i == 0 or form[2] != forms[i - 1][2]]
+    steps = (
+        Step(rule, reason, left, right, "Bayes factor", right is shown[-1][2])
+        for rule, reason, right in shown
+    )
+    return Derivation(forms[-1][2], tuple(steps))
+
+
+def quotient(above: Expr, below: Expr) -> Expr:
+    """The ratio, without the factors that both have."""
+    shared = set(sp.Mul.make_args(above)) & set(sp.Mul.make_args(below))
+    above, below = (
+        sp.Mul(*(f for f in sp.Mul.make_args(side) if f not in shared)) for side in (above, below)
+    )
+    return above if below == 1 else nt.Ratio(above, below)
+
+
+def in_factorials(expr: Expr, region: Region) -> Expr:
+    if not expr.has(nt.Beta, nt.Gamma) or isinstance(expr, sp.Integral | sp.Sum | nt.Fold):
+        return expr
+    if isinstance(expr, nt.Beta | nt.Gamma) and all(map(region.whole, expr.args)):
+        above = sp.Mul(*(nt.Factorial(a - 1) for a in expr.args))
+        return nt.Ratio(above, nt.Factorial(sp.Add(*expr.args) - 1)) if isinstance(expr, nt.Beta) else above
+    return expr.func(*(in_factorials(arg, region) for arg in expr.args))

@@ -1,0 +1,179 @@
+"""Applies the rules until none fits. What is shown as steps is what was computed."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+import sympy as sp
+from sympy import Expr
+
+from symbayes import notation as nt
+from symbayes import progress
+from symbayes.derive.rules import RULES
+from symbayes.derive.statistics import Statistics
+from symbayes.derive.term import Powers, Rewrite, Site, Term, partition, powers_of, product, settled
+from symbayes.errors import Divergent, OutOfReach
+from symbayes.evaluate.program import plain
+from symbayes.model.region import Region
+from symbayes.notation import parameters_of
+from symbayes.report import Step
+
+MAX_REWRITES = 20_000
+
+
+@lru_cache(maxsize=4096)
+def dimensions(expr: Expr) -> int:
+    """The most variables that any one integral in it leaves to quadrature."""
+    own = len(expr.limits) if isinstance(expr, sp.Integral) else 0
+    return own + max(map(dimensions, expr.args), default=0)
+
+
+class Integrator:
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self._names: dict[Expr, Expr] = {}
+        self._stems: Counter[str] = Counter()
+        self._rewrites = 0
+
+    def name(self, stem: str, expr: Expr) -> Expr:
+        """A symbol for a formula in the data, unless the formula is as short as a symbol."""
+        if expr.is_Symbol or (expr.is_Rational and nt.fraction(expr).height_bits() < 24):
+            return expr
+        if (
+            stem == "c"
+            and len(nt.symbols_of(expr)) <= 2
+            and not expr.has(nt.Fold)
+            and sp.count_ops(expr) <= 3
+        ):
+            return expr
+        if expr not in self._names:
+            self._stems[stem] += 1
+            numbered = self._stems[stem] > 1 or stem == "c"
+            self._names[expr] = nt.Named(f"{stem}{self._stems[stem]}" if numbered else stem, expr)
+        return self._names[expr]
+
+    def note(self, rule: str, reason: str, left: Expr, right: Expr, outline: bool = False) -> None:
+        if left != right:
+            self.steps.append(Step(rule, reason, left, right, outline=outline))
+
+    def closed_inside(self, expr: Expr, region: Region) -> Expr:
+        """With each normalising integral or sum inside the expression worked out."""
+        if not expr.has(sp.Integral, sp.Sum):
+            return expr
+        if not isinstance(expr, sp.Integral | sp.Sum):
+            return expr.func(*(self.closed_inside(arg, region) for arg in expr.args))
+        limits = {x: (lo, hi) for x, lo, hi in reversed(expr.limits)}
+        integrand = self.closed_inside(expr.function, region.within(limits))
+        return self.integrate(Term(integrand, limits), region, needed=not nt.is_constant(expr))
+
+    def integrate(self, term: Term, outer: Region, needed: bool = False) -> Expr:
+        region = outer.within({x: term.limits[x] for x in term.outermost_first()})
+        integrand = settled(term.integrand, region)
+        if any(isinstance(f, nt.Fold) and parameters_of(f) for f in integrand.atoms(nt.Fold)):
+            integrand = settled(Statistics(region, self.name).reduce(integrand), region)
+        constant, powers = partition(
+            powers_of(integrand, region), lambda e: parameters_of(e) & term.limits.keys()
+        )
+        if any(region.zero(base) and region.positive(exponent) for base, exponent in constant.items()):
+            return sp.S.Zero
+        parts = list(_independent(term, powers))
+        if len(parts) > 1:
+            reason = "The parameters fall into groups that share no factor, so the integral is a product."
+            apart = sp.Mul(product(constant), *(part.expr for part, _ in parts))
+            self.note("independent parameters", reason, replace(term, integrand=integrand).expr, apart)
+        sites = (Site(part, region, own, self.name, self._quietly, needed) for part, own in parts)
+        return sp.Mul(product(constant), *(self._connected(site, outer) for site in sites))
+
+    def _quietly(self, term: Term, outer: Region) -> Expr:
+        return Integrator().integrate(term, outer)
+
+    def _connected(self, site: Site, outer: Region) -> Expr:
+        for rewrite in (rewrite for rule in RULES for rewrite in rule(site)):
+            self._rewrites += 1
+            if self._rewrites > MAX_REWRITES:
+                raise OutOfReach(f"The derivation passed the limit of {MAX_REWRITES:,} steps.")
+            progress.advance("deriving", self._rewrites)
+            mark = len(self.steps)
+            self.note(rewrite.rule, rewrite.reason, rewrite.left, rewrite.right, outline=True)
+            if (value := self._follow(rewrite, site, outer)) is not None:
+                return value
+            del self.steps[mark:]
+        return _residual(site)
+
+    def _follow(self, rewrite: Rewrite, site: Site, outer: Region) -> Expr | None:
+        continuous = sum(not site.term.discrete(x) for x in site.term.limits)
+        most = {"always": sp.oo, "if fewer": continuous - 1, "if closed": 0}[rewrite.kept]
+        values = []
+        for term in rewrite.terms:
+            try:
+                values.append(self.integrate(term, outer, site.needed))
+            except Divergent:
+                if rewrite.kept == "always":
+                    raise
+                return None  # the terms of a sum may diverge where the sum does not
+            if dimensions(values[-1]) > most:
+                return None
+        return sp.Add(*values)
+
+
+def _independent(term: Term, powers: Powers) -> Iterator[tuple[Term, Powers]]:
+    """The groups of variables that no factor and no range ties together."""
+    ties = [parameters_of(sp.Tuple(x, *ends)) for x, ends in term.limits.items()]
+    for base, exponent in powers.items():
+        pieces = sp.Add.make_args(exponent) if base == sp.E else [exponent]
+        ties += [parameters_of(base) | parameters_of(piece) for piece in pieces]
+    group = {x: frozenset([x]) for x in term.limits}
+    for tie in ties:
+        joined = frozenset().union(*(group[x] for x in tie if x in group))
+        group |= dict.fromkeys(joined, joined)
+    for variables in dict.fromkeys(group.values()):
+        own = partition(powers, lambda e, v=variables: parameters_of(e) & v)[1]
+        yield (
+            replace(
+                term, integrand=product(own), limits={x: r for x, r in term.limits.items() if x in variables}
+            ),
+            own,
+        )
+
+
+def _residual(site: Site) -> Expr:
+    if discrete := [x for x in site.term.limits if site.term.discrete(x)]:
+        raise OutOfReach(
+            f"The sum over {discrete[0]} has too many terms, or no lower end, for what depends on it."
+        )
+    return replace(site.term, integrand=_rising_factorials(site.term.integrand, site.region)).expr
+
+
+def _rising_factorials(expr: Expr, region: Region) -> Expr:
+    """Γ(x + k)/Γ(x) in one piece, since no bound on its two halves could show how they cancel."""
+    if not expr.has(nt.Gamma, nt.GammaQuotient) or not parameters_of(expr):
+        return expr
+    if isinstance(expr, nt.Prod):
+        return nt.Prod(_rising_factorials(expr.args[0], region))
+    powers = dict(
+        f.as_base_exp() for f in sp.Mul.make_args(plain(expr)) if isinstance(f.as_base_exp()[0], nt.Gamma)
+    )
+    others = [
+        _rising_factorials(f, region) if isinstance(f, nt.Prod) else f
+        for f in sp.Mul.make_args(plain(expr))
+        if f.as_base_exp()[0] not in powers
+    ]
+    gammas = [g for g in sp.ordered(powers) if parameters_of(g)]
+    for above in gammas:
+        for below in gammas:
+            gap, k = above.args[0] - below.args[0], powers[above]
+            if (
+                above != below
+                and k != 0
+                and not parameters_of(gap)
+                and region.sign(k) == -region.sign(powers[below])
+                and region.nonnegative(gap)
+            ):
+                others.append(
+                    nt.Rising(below.args[0], gap) ** k
+                    if not (k.is_Number and abs(k) > abs(powers[below]))
+                    else nt.Rising(below.args[0], gap) ** (k := -powers[below])
+                )
+                powers[above], powers[below] = powers[above] - k, powers[below] + k
+    return sp.Mul(*others, product(powers))

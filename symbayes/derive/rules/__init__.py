@@ -1,0 +1,45 @@
+"""The identities that remove an integral or a sum, in the order in which they are tried.
+
+A rule looks at the form of an integrand and yields each rewriting that it can offer. A new one is a file
+here and a line in `RULES`.
+"""
+
+from symbayes.derive.rules import (
+    beta,
+    constraints,
+    dirichlet,
+    expansion,
+    gamma,
+    gaussian,
+    kinks,
+    order,
+    polynomial,
+    power,
+    scale_mixture,
+    sums,
+    termwise,
+)
+from symbayes.derive.term import Rule
+
+RULES: tuple[Rule, ...] = (
+    sums.listed,
+    constraints.as_limits,
+    dirichlet.integral,
+    gaussian.whole_line,
+    beta.integral,
+    gamma.integral,
+    power.integral,
+    gamma.exponential,
+    order.series,
+    termwise.few_terms,
+    polynomial.antiderivative,
+    expansion.moments,
+    dirichlet.stick_breaking,
+    kinks.cases,
+    scale_mixture.student,
+    termwise.many_terms,
+    gaussian.truncated,
+    gamma.incomplete,
+    beta.incomplete,
+    sums.over_range,
+)

@@ -1,0 +1,102 @@
+"""A discrete parameter is summed out."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import sympy as sp
+from sympy import Expr
+
+from symbayes import notation as nt
+from symbayes.derive.term import Rewrite, Site, partition, product, settled
+from symbayes.errors import Divergent
+from symbayes.model.vectors import numeral
+from symbayes.notation import parameters_of
+
+FEW, MANY = 6, 400
+
+
+def _values(site: Site, x: Expr, most: int) -> list[Expr] | None:
+    if x in site.term.atoms:
+        distinct = {site.region.facts.value(v) or v: v for v in site.term.atoms[x]}
+        return [v if key is v or key != 0 else sp.S.Zero for key, v in distinct.items()]
+    lo, hi = site.term.limits[x]
+    if (
+        not x.is_integer
+        or (x.is_Dummy
+        and x.name == "i")
+        or not nt.is_constant(hi - lo)
+        or (hi - lo).has(sp.oo, -sp.oo)
+    ):
+        return None
+    if not site.region.positive(most - hi + lo):
+        return None
+    first, last = (site.region.facts.value(end) for end in (lo, hi))
+    return (
+        None
+        if first is None or last is None
+        else [numeral(sp.Integer(i)) for i in range(int(first.ceil()), int(last.floor()) + 1)]
+    )
+
+
+def _by_neighbours(site: Site) -> list[Expr]:
+    """Variable elimination: first the variable whose factors involve the fewest others."""
+    discrete = [x for x in site.term.limits if site.term.discrete(x)]
+    return sorted(discrete, key=lambda x: len(parameters_of(product(site.involving(x)))))
+
+
+def _ranges_on(site: Site, x: Expr) -> bool:
+    return any(x in parameters_of(sp.Tuple(*ends)) for ends in site.term.limits.values())
+
+
+def _cases(site: Site, x: Expr, values: list[Expr]) -> Rewrite:
+    """One term for each value, where other ranges depend on it."""
+    rest = site.term.without([x], site.term.integrand)
+    terms = [
+        replace(
+            rest,
+            integrand=rest.integrand.xreplace({x: v}),
+            limits={y: sp.Tuple(*r).xreplace({x: v}).args for y, r in rest.limits.items()},
+        )
+        for v in values
+    ]
+    return site.becoming(terms, "finite sum", f"The sum has one term for each value of {x}.")
+
+
+def listed(site: Site) -> Iterator[Rewrite]:
+    """A few values, or listed ones, are written out."""
+    for x in _by_neighbours(site):
+        if (values := _values(site, x, FEW)) is None:
+            continue
+        if _ranges_on(site, x):
+            yield _cases(site, x, values)
+        else:
+            part = product(site.involving(x))
+            value = sp.Add(*(settled(part.xreplace({x: v}), site.region) for v in values))
+            yield site.removing(x, value, "finite sum", f"The sum has one term for each value of {x}.")
+
+
+def over_range(site: Site) -> Iterator[Rewrite]:
+    """A longer sum stays a sum, and is added up when it is evaluated."""
+    for x in _by_neighbours(site):
+        (lo, hi), part = site.term.limits[x], site.involving(x)
+        if _ranges_on(site, x):
+            if (values := _values(site, x, MANY)) is not None:
+                yield _cases(site, x, values)
+        elif (value := _closed(site, x, lo, hi)) is not None:
+            yield site.removing(x, value, "series", f"The sum over {x} is a standard series.")
+        elif lo != -sp.oo:
+            value = sp.Sum(product(part), (x, lo, hi))
+            rest = product(partition(site.powers, lambda e, x=x: x in parameters_of(e))[0])
+            yield Rewrite("", "", value, value, [site.term.without([x], rest * value)])
+
+
+def _closed(site: Site, x: Expr, lo: Expr, hi: Expr) -> Expr | None:
+    """Σ 1 and Σ x^(−s); the second converges too slowly to be added up."""
+    part, region = site.involving(x), site.region
+    if not set(part) <= {x} or x in parameters_of(s := -part.get(x, sp.S.Zero)):
+        return None
+    if hi == sp.oo and region.nonnegative(1 - s):
+        raise Divergent(f"the sum over {x} diverges")
+    if not part:
+        return hi - lo + 1
+    return nt.Zeta(s, lo) if hi == sp.oo and nt.is_constant(s + lo) and region.positive(lo) else None

@@ -1,0 +1,162 @@
+"""An integral in the form that the rules read: a product of powers, over a range for each variable."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from graphlib import TopologicalSorter
+from typing import Literal
+
+import sympy as sp
+from sympy import Expr
+
+from symbayes import notation as nt
+from symbayes.model.region import Limits, Region
+from symbayes.notation import parameters_of
+
+Powers = dict[Expr, Expr]  # base → exponent; all exponentials share the base e
+
+
+@dataclass(frozen=True)
+class Term:
+    integrand: Expr
+    limits: Limits  # an integer symbol is summed, any other integrated
+    atoms: Mapping[Expr, tuple[Expr, ...]] = field(default_factory=dict)  # summed over listed values
+
+    def discrete(self, x: Expr) -> bool:
+        return bool(x.is_integer) or x in self.atoms
+
+    def innermost(self) -> list[Expr]:
+        """The continuous variables on which no range depends: those that can be integrated next."""
+        needed = {x for ends in self.limits.values() for end in ends for x in parameters_of(end)}
+        return [x for x in reversed(list(self.limits)) if x not in needed and not self.discrete(x)]
+
+    def outermost_first(self) -> list[Expr]:
+        needs = {
+            x: [y for y in self.limits if y in parameters_of(sp.Tuple(*ends))]
+            for x, ends in self.limits.items()
+        }
+        return list(TopologicalSorter(needs).static_order())
+
+    def without(self, variables: Iterable[Expr], integrand: Expr) -> "Term":
+        gone = set(variables)
+        return replace(
+            self, integrand=integrand, limits={x: r for x, r in self.limits.items() if x not in gone}
+        )
+
+    @property
+    def expr(self) -> Expr:
+        result = self.integrand
+        for x in reversed(self.outermost_first()):
+            result = (sp.Sum if self.discrete(x) else sp.Integral)(result, (x, *self.limits[x]))
+        return result
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    """A rule's answer: the term equals the sum of `terms`, because `left` equals `right`."""
+
+    rule: str
+    reason: str
+    left: Expr
+    right: Expr
+    terms: Sequence[Term]
+    # Some rewritings are kept only if they end with fewer dimensions for quadrature, or with none.
+    kept: Literal["always", "if fewer", "if closed"] = "always"
+
+
+@dataclass
+class Site:
+    """A term that does not fall into independent parts, with all that a rule may ask about it."""
+
+    term: Term
+    region: Region
+    powers: Powers
+    name: Callable[[str, Expr], Expr]  # abbreviates a formula in the data
+    integrate: Callable[[Term, Region], Expr]  # without recording steps
+    needed: bool = False  # it lies inside another integrand, where only a closed form will do
+
+    def involving(self, *variables: Expr) -> Powers:
+        """The factors in which any of the variables occur; of an exponential, just those terms."""
+        return partition(self.powers, lambda e: not parameters_of(e).isdisjoint(variables))[1]
+
+    def removing(self, x: Expr, value: Expr, rule: str, reason: str) -> Rewrite:
+        """The rewriting that puts `value` in place of the integral over x."""
+        rest, part = partition(self.powers, lambda e: x in parameters_of(e))
+        left = Term(product(part), {x: self.term.limits[x]}, self.term.atoms).expr
+        return Rewrite(rule, reason, left, value, [self.term.without([x], product(rest) * value)])
+
+    def becoming(self, terms: Sequence[Term], rule: str, reason: str) -> Rewrite:
+        return Rewrite(rule, reason, self.term.expr, sp.Add(*(term.expr for term in terms)), terms)
+
+
+Rule = Callable[[Site], Iterable[Rewrite]]
+
+
+def product(powers: Powers) -> Expr:
+    return sp.Mul(*(sp.exp(e) if base == sp.E else base**e for base, e in powers.items()))
+
+
+def partition(powers: Powers, test: Callable[[Expr], object]) -> tuple[Powers, Powers]:
+    """The factors that fail a test, and those that pass. An exponential is divided term by term."""
+    parts: tuple[Powers, Powers] = {}, {}
+    for base, exponent in powers.items():
+        for piece in sp.Add.make_args(exponent) if base == sp.E else [exponent]:
+            side = parts[bool(test(base) or test(piece))]
+            side[base] = side.get(base, 0) + piece
+    return parts
+
+
+def powers_of(expr: Expr, region: Region) -> Powers:
+    """The product taken apart. A power is spread over a product only where the signs allow it."""
+    exponents: dict[Expr, list[Expr]] = {}
+
+    def gather(factor: Expr, exponent: Expr) -> None:
+        base, inner = (
+            factor.as_base_exp() if factor.is_Pow or isinstance(factor, sp.exp) else (factor, sp.S.One)
+        )
+        if base == sp.E and factor != sp.E:
+            exponents.setdefault(sp.E, []).extend(term * exponent for term in sp.Add.make_args(inner))
+        elif inner != 1 and (exponent.is_Integer or region.nonnegative(base) or region.whole(exponent)):
+            gather(base, inner * exponent)
+        elif factor.is_Mul and (exponent.is_Integer or parameters_of(factor) or nt.columns_of(factor)):
+            free = [f for f in factor.args if exponent.is_Integer or region.nonnegative(f)]
+            for f in free:
+                gather(f, exponent)
+            if rest := [f for f in factor.args if f not in free]:
+                exponents.setdefault(sp.Mul(*rest), []).append(exponent)
+        elif factor != 1:
+            exponents.setdefault(factor, []).append(exponent)
+
+    gather(expr, sp.S.One)
+    powers = {base: sp.Add(*parts) for base, parts in exponents.items()}
+    return {
+        b: sp.S.One if isinstance(b, nt.Indicator) and e.is_positive else e
+        for b, e in powers.items()
+        if e != 0
+    }
+
+
+def settled(expr: Expr, region: Region) -> Expr:
+    """With every indicator and absolute value that the region decides replaced by what it is."""
+    decided = {}
+    for node in expr.atoms(nt.Indicator, sp.Abs):
+        z = node.args[0]
+        if not parameters_of(z) <= region.limits.keys():
+            continue
+        if isinstance(node, sp.Abs):
+            decided[node] = z if region.nonnegative(z) else -z if region.nonnegative(-z) else node
+        elif region.holds(node):
+            decided[node] = sp.S.One
+        elif _fails(node, region):
+            decided[node] = sp.S.Zero
+    return expr.xreplace(decided)
+
+
+def _fails(indicator: Expr, region: Region) -> bool:
+    z = indicator.args[0]
+    if nt.is_constant(z):
+        return region.facts.value(indicator) == 0
+    if isinstance(indicator, nt.Vanishes):
+        return bool(region.sign(z))
+    if isinstance(indicator, nt.Whole):
+        return False
+    return region.nonnegative(-z) if isinstance(indicator, nt.Positive) else region.positive(-z)

@@ -1,0 +1,111 @@
+"""Small rewritings that leave a value alone. SymPy's `expand` and `simplify` do too much, too slowly."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+import sympy as sp
+from sympy import Expr
+
+from symbayes.evaluate.program import plain
+from symbayes.notation import Total, parameters_of, rows_of, symbols_of, total
+
+
+def linear(expr: Expr, x: Expr) -> tuple[Expr, Expr] | None:
+    """The slope and the intercept, if the expression is linear in x."""
+    if x not in symbols_of(expr):
+        return sp.S.Zero, expr
+    if expr == x:
+        return sp.S.One, sp.S.Zero
+    if expr.is_Add:
+        lines = [line for term in expr.args if (line := linear(term, x))]
+        if len(lines) == len(expr.args):
+            return sp.Add(*(slope for slope, _ in lines)), sp.Add(*(intercept for _, intercept in lines))
+    elif expr.is_Mul:
+        fixed, varying = split(expr, lambda factor: x in symbols_of(factor))
+        if not varying.is_Mul and (line := linear(varying, x)):
+            return fixed * line[0], fixed * line[1]
+    elif isinstance(expr, Total) and (line := linear(expr.args[0], x)):
+        return total(line[0], rows_of(expr.args[0])), total(line[1], rows_of(expr.args[0]))
+    return None
+
+
+def split(product: Expr, test: Callable[[Expr], object]) -> tuple[Expr, Expr]:
+    """The product of the factors that fail a test, and of those that pass."""
+    factors = sp.Mul.make_args(product)
+    return sp.Mul(*(f for f in factors if not test(f))), sp.Mul(*filter(test, factors))
+
+
+def bottom_up(rewrite: Callable[[Expr], Expr], expr: Expr) -> Expr:
+    """Rewrite every part that depends on a parameter, each shared part once."""
+
+    @lru_cache(maxsize=None)  # noqa: UP033
+    def visit(e: Expr) -> Expr:
+        if not e.args or not parameters_of(e):
+            return e
+        if isinstance(e, sp.Sum):
+            return plain(sp.Sum(visit(e.function), *e.limits))
+        args = tuple(map(visit, e.args))
+        return rewrite(e if args == e.args else e.func(*args))
+
+    return visit(expr)
+
+
+def without_cancellation(expr: Expr) -> Expr:
+    """1 − w/(1 + w) as 1/(1 + w): as a difference it loses every digit, and every bound, when w is large."""
+    return bottom_up(lambda e: _over_common_denominator(e) if e.is_Add else e, expr)
+
+
+def one_exponential(expr: Expr) -> Expr:
+    """In each product, e^(1/λ) e^(−t/λ) as e^((1 − t)/λ), and like terms of the exponent collected."""
+
+    def merge(product: Expr) -> Expr:
+        if not (product.is_Mul or isinstance(product, sp.exp)):
+            return product
+        rest, growth = split(product, lambda f: isinstance(f, sp.exp) and parameters_of(f))
+        terms = [t for f in sp.Mul.make_args(growth) if f != 1 for t in sp.Add.make_args(f.as_base_exp()[1])]
+        return rest * sp.exp(collected(terms))
+
+    return bottom_up(merge, expr)
+
+
+def _over_common_denominator(total: Expr) -> Expr:
+    terms = total.args
+    if len(terms) > 6 or not any(term.could_extract_minus_sign() for term in terms):
+        return total
+    denominators: dict[Expr, Expr] = {}
+    for factor in (f for term in terms for f in sp.Mul.make_args(term)):
+        if factor.is_Pow and factor.base.is_Add and factor.exp in (-1, -2) and parameters_of(factor):
+            denominators[factor.base] = max(-factor.exp, denominators.get(factor.base, 0))
+    if not 0 < len(denominators) <= 3:
+        return total
+    below = sp.Mul(*(base**k for base, k in denominators.items()))
+    pieces = [piece for term in terms for piece in distributed(term * below)]
+    above = collected(pieces)
+    return (
+        above / below if len(sp.Add.make_args(sp.Add(*pieces))) < len(pieces) and _one_sign(above) else total
+    )
+
+
+def _one_sign(total: Expr) -> bool:
+    return (
+        not any(term.could_extract_minus_sign() for term in sp.Add.make_args(total)[1:])
+        or len(total.args) < 3
+    )
+
+
+def distributed(product: Expr) -> list[Expr]:
+    terms = [sp.S.One]
+    for factor in sp.Mul.make_args(product):
+        base, k = factor.as_base_exp()
+        for part in [base] * k if base.is_Add and k in (1, 2) else [factor]:
+            terms = [a * b for a in terms for b in sp.Add.make_args(part)]
+    return terms
+
+
+def collected(terms: Sequence[Expr]) -> Expr:
+    """The sum, with one coefficient in the data for each function of the parameters."""
+    coefficients: dict[Expr, list[Expr]] = {}
+    for term in terms:
+        fixed, varying = split(term, parameters_of)
+        coefficients.setdefault(varying, []).append(fixed)
+    return sp.Add(*(sp.Add(*parts) * varying for varying, parts in coefficients.items()))

@@ -1,0 +1,338 @@
+"""Bounds on an integrand over discs of the complex plane, with a proof that it is analytic there.
+
+A value is e^L · P for Taylor models L and P. Exponentials and powers live in L, where they are exact and
+cannot overflow; sums and zeros live in P. Arrays have one axis for the boxes, then one for each
+parameter along which a box is cut into discs. Rows of data run along further axes in front.
+
+L is one analytic function across all the discs of a box, so L + Log P continues the real logarithm
+wherever P keeps off the negative axis. `cut` is nan where L has lost that property.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from math import log, pi
+from operator import add, mul
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from flint import acb, arb, fmpq
+from sympy import Expr
+
+from symbayes import notation as nt
+from symbayes.evaluate.arithmetics import taylor as t
+from symbayes.evaluate.arithmetics.taylor import EPS, Array, Taylor, constant
+from symbayes.evaluate.program import Arithmetic, Batch, Rows
+
+ROWS_AT_ONCE = 64
+ZERO, ONE = Taylor(np.float64(0), {}, np.float64(0)), Taylor(np.float64(1), {}, np.float64(0))
+
+
+@dataclass(frozen=True)
+class Disc:
+    L: Taylor | None = None
+    P: Taylor | None = None
+    cut: Array = 0.0
+    natural: bool = False  # a constant that is 0, 1, 2, … in every row
+    integer: int | None = None  # a constant that is this small integer
+
+
+class LogModulus(nt.Internal):
+    """exponent · ln|base|, as the real part of the value."""
+
+
+class Logs(nt.Internal):
+    """A sum of logarithms."""
+
+
+def log_modulus(expr: Expr, exponent: Expr = sp.S.One) -> Expr:
+    """A formula whose real part is ln|expr^exponent|. A modulus does not depend on the branch."""
+    if not nt.parameters_of(expr):
+        return LogModulus(expr, exponent)
+    if expr.is_Mul:
+        fixed = [f for f in expr.args if not nt.parameters_of(f)]
+        parts = [sp.Mul(*fixed)] * bool(fixed) + [f for f in expr.args if f not in fixed]
+        return Logs(*(log_modulus(f, exponent) for f in parts))
+    if isinstance(expr, sp.exp):
+        return Logs(*(exponent * term for term in sp.Add.make_args(expr.exp)))
+    # √(z²) has a kink where z has a zero, so two exponents may not merge into a whole one.
+    if (
+        expr.is_Pow
+        and not nt.parameters_of(expr.exp)
+        and (exponent == 1 or (exponent * expr.exp).is_negative)
+    ):
+        return log_modulus(expr.base, exponent * expr.exp)
+    if isinstance(expr, nt.Prod) and not nt.columns_of(exponent):
+        return nt.Total(log_modulus(expr.args[0], exponent))
+    return LogModulus(expr, exponent)
+
+
+def linear(z: Disc) -> Taylor:
+    return z.P or ONE if z.L is None else t.exp(z.L) if z.P is None else t.exp(z.L) * z.P
+
+
+def multiply(*factors: Disc) -> Disc:
+    logs, rests = [z.L for z in factors if z.L], [z.P for z in factors if z.P]
+    cut = sum(z.cut for z in factors)
+    return Disc(reduce(add, logs) if logs else None, reduce(mul, rests) if rests else None, cut)
+
+
+def logarithm(z: Disc) -> Taylor:
+    parts = [z.L] * bool(z.L) + ([t.log(z.P)] if z.P else [])
+    return reduce(add, parts).widened(z.cut)  # type: ignore[arg-type, union-attr]
+
+
+def _log_bound(p: Taylor) -> Array:
+    bound = np.log(p.size + p.radius + t.TINY)
+    return bound + EPS * (1 + np.abs(bound))
+
+
+def _log_modulus(z: Disc, exponent: Disc) -> Disc:
+    parts = [z.L] if z.L else []
+    if z.P:
+        model = t.log_modulus(z.P)
+        if exponent.natural:  # a zero does no harm, and a bound from above is all that there is
+            centre = np.log(z.P.size + t.TINY)
+            ceiling = Taylor(centre, {}, (_log_bound(z.P) - centre) * (1 + EPS) + EPS * np.abs(centre))
+            model = t.choose(t.closeness(z.P) < 0.6, model, ceiling)
+        parts.append(model)
+    total = reduce(add, parts)
+    return Disc(P=total if exponent.integer == 1 else total * linear(exponent))
+
+
+def power(base: Disc, exponent: Disc) -> Disc:
+    if (n := exponent.integer) is not None and n and base.P:
+        rest = reduce(mul, [base.P] * abs(n))
+        return Disc(base.L and base.L * linear(exponent), rest if n > 0 else t.reciprocal(rest), base.cut)
+    if not (exponent.natural and base.P):
+        return Disc(logarithm(base) * linear(exponent))
+    principal = t.log(base.P)
+    clear = principal.radius < 1
+    level = t.choose(clear, principal, constant(_log_bound(base.P)))
+    unit = Taylor(1.0 * clear, {}, 1.0 * ~clear)
+    return Disc((level + base.L if base.L else level) * linear(exponent), unit, base.cut + t.unless(~clear))
+
+
+def _exp(z: Disc) -> Disc:
+    return Disc(linear(z))
+
+
+def _number(x: float) -> Disc:
+    return Disc(P=constant(np.float64(x)))
+
+
+def _sign(z: Disc) -> Taylor:
+    """±1 where the real part keeps its sign. Neighbouring discs overlap, so they agree."""
+    model = linear(z)
+    return Taylor(np.sign(model.c.real), {}, t.unless(~(np.abs(model.c.real) > model.radius)))
+
+
+def _step(z: Disc) -> Disc:
+    return Disc(P=(_sign(z) + ONE) * constant(np.float64(0.5)))
+
+
+def _mills(x: Taylor) -> Taylor:
+    """Mills's ratio M(x) = ∫ exp(−xt − t²/2) dt over t > 0. So |M″(x)| ≤ M″(Re x), and M′ = xM − 1."""
+
+    def at(c: complex) -> tuple[complex, complex, float]:
+        z = acb(c)
+        value = (z / root).erfc() * (z * z / 2).exp() * half_root_pi
+        slope = z * value - 1
+        return complex(value), complex(slope), float(value.rad()) + float(slope.rad())
+
+    root, half_root_pi = arb(2).sqrt(), (arb.pi() / 2).sqrt()
+    far = (x.c.real > 30) | ~np.isfinite(x.c)  # there the first terms of the asymptotic series do
+    near = np.frompyfunc(at, 1, 3)(np.where(far, 0, x.c))
+    value, slope, error = (
+        np.asarray(a, kind) for a, kind in zip(near, (complex, complex, float), strict=True)
+    )
+    value, slope = np.where(far, 1 / x.c, value), np.where(far, -1 / x.c**2, slope)
+    error = np.where(far, (1 + 3 * x.radius / x.c.real) / x.c.real**3, error * (1 + x.radius))
+    least = x.c.real - x.radius
+    curvature = np.where(
+        least > 0, np.minimum(2 / least**3, 1.26), 2.51 * (1 + least**2) * np.exp(least**2 / 2)
+    )
+    return t.composed(x, value, slope, (curvature * x.radius**2 / 2 + error) * (1 + 1e-9) + t.TINY)
+
+
+def _stirling(x: Disc) -> Taylor:
+    """Stirling's series with Binet's remainder, at most 1/(360 (Re x)³)."""
+    z = linear(x)
+    least = z.c.real - z.radius
+    main = (z - constant(np.float64(0.5))) * logarithm(x) - z + t.reciprocal(z) * constant(np.float64(1 / 12))
+    return (main + constant(np.float64(log(2 * pi) / 2))).widened(
+        1 / (359 * least**3) + t.unless(~(least > 0))
+    )
+
+
+def _by_arb(function: Callable[..., acb], below_one: bool = False) -> Callable[..., Disc]:
+    """A function analytic where its arguments have positive real parts, enclosed by Arb on rectangles."""
+
+    def enclose(*discs: complex) -> tuple[float, complex, float]:
+        centres, radii = discs[::2], [float(np.real(r)) for r in discs[1::2]]
+        inside = all(c.real > r for c, r in zip(centres, radii, strict=True))
+        if not inside or (below_one and not centres[-1].real + radii[-1] < 1):
+            return np.nan, np.nan, np.nan
+        value = function(*(acb(arb(c.real, r), arb(c.imag, r)) for c, r in zip(centres, radii, strict=True)))
+        level = float(value.abs_upper().log())
+        unit = value / arb(level).exp()
+        return level, complex(unit), 1.5 * float(unit.rad()) + EPS
+
+    def apply(*args: Disc) -> Disc:
+        discs = [part for z in map(linear, args) for part in (z.c + 0j, z.radius)]
+        level, centre, radius = np.frompyfunc(enclose, len(discs), 3)(*discs)
+        rest = Taylor(np.asarray(centre, complex), {}, np.asarray(radius, float))
+        return Disc(Taylor(np.asarray(level, float), {}, np.float64(0)), rest)
+
+    return apply
+
+
+class Discs(Arithmetic):
+    def __init__(self, dimensions: int) -> None:
+        self.pieces = tuple(range(-dimensions, 0))
+        self.table = {
+            sp.Add: self.add,
+            sp.Mul: multiply,
+            sp.Pow: power,
+            sp.exp: _exp,
+            sp.log: lambda z: Disc(P=logarithm(z)),
+            sp.Abs: lambda z: Disc(P=_sign(z) * linear(z)),
+            sp.sin: lambda z: Disc(P=t.sin(linear(z))),
+            sp.cos: lambda z: Disc(P=t.sin(linear(z) + constant(np.float64(pi / 2)))),
+            sp.atan: lambda z: Disc(P=t.atan(linear(z))),
+            nt.Gamma: self.gamma,
+            nt.Rising: self.rising,
+            nt.OneMinusExp: lambda z: Disc(P=-t.expm1(-linear(z))),
+            nt.Phi: lambda z: self.phi(linear(z)),
+            nt.NormalMass: self.normal_mass,
+            nt.GammaP: _by_arb(lambda a, x: x.gamma_lower(a, regularized=1)),
+            nt.GammaQ: _by_arb(lambda a, x: x.gamma_upper(a, regularized=1)),
+            nt.BetaI: _by_arb(lambda a, b, x: x.beta_lower(a, b, regularized=1), below_one=True),
+            nt.Positive: _step,
+            nt.NonNegative: _step,
+            LogModulus: _log_modulus,
+            Logs: lambda *terms: Disc(P=reduce(add, map(linear, terms))),
+        }
+
+    def per_box(self, x: Array) -> Array:
+        """The mean over the discs of each box, for choices that must be the same on all of them."""
+        return np.mean(x, axis=self.pieces, keepdims=True) if np.ndim(x) else x
+
+    def add(self, *terms: Disc) -> Disc:
+        """The term that dominates a box is taken out, so 1 + e^u is as tight at u = 1000 as at u = 0."""
+        if not any(z.L for z in terms):
+            return Disc(P=reduce(add, map(linear, terms)))
+        logs = [z.L or ZERO for z in terms]
+        levels = [
+            self.per_box(level.c.real + (np.log(z.P.size + t.TINY) if z.P else 0))
+            for z, level in zip(terms, logs, strict=True)
+        ]
+        leader = np.argmax(np.broadcast_arrays(*levels), axis=0)
+        top = logs[int(leader.flat[0])]
+        leaders = np.unique(leader)
+        for i in leaders[leaders != leader.flat[0]]:
+            top = t.choose(leader == i, logs[i], top)
+        if len(terms) == 2 and not (terms[0].P or terms[1].P):  # the common case, in half the work
+            rest = t.exp(t.choose(leader == 0, logs[1], logs[0]) - top) + ONE
+        else:
+            rest = reduce(add, (_relative(z, top, leader == i) for i, z in enumerate(terms)))
+        return Disc(None if top is ZERO else top, rest, sum(z.cut for z in terms))
+
+    def gamma(self, z: Disc) -> Disc:
+        """Γ(z) = Γ(z + 2)/(z (z + 1))."""
+        further = Disc(_stirling(self.add(z, _number(2))))
+        return multiply(further, power(multiply(z, self.add(z, _number(1))), _MINUS_ONE))
+
+    def rising(self, x: Disc, k: Disc) -> Disc:
+        """With y = x + 2, Stirling's series for Γ(y + k)/Γ(y) is written so that nothing large cancels."""
+        y = self.add(x, _number(2))
+        end, step = self.add(y, k), linear(k)
+        start, share = linear(y), linear(multiply(k, power(y, _MINUS_ONE)))
+        least = start.c.real - start.radius
+        small = share.size + share.radius < 1e-4
+        ratio = t.choose(small, share.widened((share.size + share.radius) ** 2), t.log(ONE + share))
+        twelfth = (t.reciprocal(linear(end)) - t.reciprocal(start)) * constant(np.float64(1 / 12))
+        main = (start - constant(np.float64(0.5))) * ratio - step + step * logarithm(end) + twelfth
+        main = main.widened(
+            2 / (359 * least**3) + t.unless(~((least > 0) & (step.c.real >= step.radius - 1e-9)))
+        )
+        below = multiply(self.add(x, k), self.add(x, k, _number(1)))
+        return multiply(Disc(main), x, self.add(x, _number(1)), power(below, _MINUS_ONE))
+
+    def phi(self, z: Taylor) -> Disc:
+        """Φ(z) = φ(z) M(−z) on the left, where it is tiny, and 1 − φ(z) M(z) on the right."""
+        left = self.per_box(z.c.real) < 0
+        level = z * z * constant(np.float64(-0.5)) - constant(np.float64(log(2 * pi) / 2))
+        mills = _mills(t.choose(left, -z, z))
+        return Disc(t.choose(left, level, ZERO), t.choose(left, mills, ONE - t.exp(level) * mills))
+
+    def normal_mass(self, lo: Disc, hi: Disc) -> Disc:
+        a, b = linear(lo), linear(hi)
+        mirrored = self.per_box(a.c.real + b.c.real) > 0
+        a, b = t.choose(mirrored, -b, a), t.choose(mirrored, -a, b)
+        return self.add(self.phi(b), multiply(_MINUS_ONE, self.phi(a)))
+
+    def lift(self, number: Any) -> Disc:
+        disc = _constants([number], ())
+        small = type(number) is fmpq and number.q == 1 and abs(number) <= 4
+        return replace(disc, integer=int(number)) if small else disc
+
+    def batches(self, rows: Rows, depth: int) -> Sequence[Batch]:
+        shape = (-1,) + (1,) * (len(self.pieces) + 1 + depth)
+        entries, counts = rows
+        parts = [slice(i, i + ROWS_AT_ONCE) for i in range(0, len(counts), ROWS_AT_ONCE)]
+        return [
+            (
+                [_constants(column, shape) for column in zip(*entries[part], strict=True)],
+                np.array(counts[part], float).reshape(shape),
+            )
+            for part in parts
+        ]
+
+    def fold(self, multiply: bool, parts: Iterable[tuple[Any, Any]], depth: int) -> Disc:
+        return (
+            self.table[sp.Mul](*(_product(*p) for p in parts))
+            if multiply
+            else self.add(*(_sum(*p) for p in parts))
+        )
+
+
+def _relative(z: Disc, top: Taylor, leads: Array) -> Taylor:
+    if np.all(leads):
+        return z.P or ONE
+    share = t.exp((z.L or ZERO) - top)
+    share = t.choose(leads, ONE, share) if np.any(leads) else share
+    return share * z.P if z.P else share
+
+
+def _sum(z: Disc, counts: Array) -> Disc:
+    if z.L is None:
+        return Disc(P=t.total(linear(z) * constant(counts) if counts.max() > 1 else linear(z)))
+    level = np.max(z.L.c.real + 0 * counts, axis=0)  # a real constant on each disc changes no branch
+    scale = Taylor(level, {}, np.float64(0))
+    return Disc(scale, t.total(linear(Disc(z.L - scale, z.P)) * constant(counts)))
+
+
+def _product(z: Disc, counts: Array) -> Disc:
+    each = power(z, Disc(P=constant(counts), natural=True))
+    assert each.L
+    clear = np.all((each.P or ONE).r + 0 * counts == 0, axis=0)
+    return Disc(t.total(each.L), Taylor(1.0 * clear, {}, 1.0 * ~clear), np.sum(each.cut + 0 * counts, axis=0))
+
+
+def _constants(numbers: Sequence[Any], shape: tuple[int, ...]) -> Disc:
+    def model(balls: Sequence[arb]) -> Taylor:
+        centre, radius = np.array([(float(x), float(x.rad())) for x in balls]).T
+        return t.rounded(centre.reshape(shape), {}, radius.reshape(shape))
+
+    balls = [*map(arb, numbers)]
+    natural = all(x.is_integer() and x >= 0 for x in balls)
+    if all(x.is_zero() or 1e-60 < x.abs_upper() < 1e60 for x in balls):
+        return Disc(P=model(balls), natural=natural)
+    levels = [arb(0 if x.is_zero() else float(x.abs_upper().log())) for x in balls]
+    units = [x / level.exp() for x, level in zip(balls, levels, strict=True)]
+    return Disc(model(levels), model(units), natural=natural)
+
+
+_MINUS_ONE = Disc(P=-ONE, integer=-1)

@@ -1,0 +1,118 @@
+"""What a derivation may ask about the data, and the record of what it asked.
+
+A derivation is in symbols, but which rule applies depends on the numbers: is this exponent whole, is
+that rate positive? Every such answer is noted. The derivation then holds for any other data that give
+the same answers, so one derivation serves a sweep or a million rows.
+"""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from threading import Lock
+from typing import Any, TypeVar
+
+from flint import fmpq
+from sympy import Expr
+
+from symbayes.errors import OutOfReach, Undefined
+from symbayes.evaluate.closed import Data
+from symbayes.evaluate.evaluator import Evaluator
+from symbayes.evaluate.program import distinct_rows
+from symbayes.notation import Datum, Named, Prod, columns_of, fraction, symbols_of
+
+T = TypeVar("T")
+Answers = dict[Expr, fmpq | None]
+
+
+class Undecided(OutOfReach):
+    """A condition on irrational numbers that no precision settles, such as √2² − 2 > 0."""
+
+
+@dataclass(frozen=True)
+class _Derived:
+    answers: Answers
+    result: Any
+
+
+_DERIVED: OrderedDict[Hashable, list[_Derived]] = OrderedDict()
+_LOCK = Lock()
+
+
+class Facts:
+    def __init__(self, data: Data) -> None:
+        self.data = data
+        self.evaluator = Evaluator(data)
+        self.answers: Answers = {}
+        self._known: Answers = {}
+
+    def holds(self, condition: Expr) -> bool:
+        """Whether an indicator is 1: in every row, if it has columns."""
+        answer = self.value(Prod(condition) if columns_of(condition) else condition)
+        if answer is None:
+            raise Undecided(f"It cannot be decided whether {condition} holds.")
+        return bool(answer)
+
+    def value(self, expr: Expr) -> fmpq | None:
+        """The value, if it is rational. What is derived from it holds for that value alone."""
+        if expr.is_Rational:
+            return fraction(expr)
+        self.answers[expr] = answer = self._answer(expr)
+        return answer
+
+    def pin(self, expr: Expr) -> None:
+        """Note that what follows used the value of every datum in the expression."""
+        for symbol in symbols_of(expr):
+            if isinstance(symbol, Datum):
+                self.value(symbol)
+            elif isinstance(symbol, Named):
+                self.pin(symbol.content)
+
+    def column(self, expr: Expr) -> list[fmpq | None]:
+        """The value in each row of an expression's columns."""
+        self.pin(expr)
+        columns = tuple(columns_of(expr))
+        rows = distinct_rows(columns)[0]
+        values = {str(row): self._rational(expr, dict(zip(columns, row, strict=True))) for row in rows}
+        return [values[str(row)] for row in zip(*(c.content for c in columns), strict=True)]
+
+    def once(self, key: Hashable, derive: Callable[[], T]) -> T:
+        """The result of `derive`, reused from any earlier data that answer its questions alike."""
+        with _LOCK:
+            earlier = list(_DERIVED.get(key, ()))
+        found = next((d for d in earlier if self.agree(d.answers)), None)
+        if found is None:
+            outer, self.answers = self.answers, {}
+            try:
+                found = _Derived(self.answers, derive())
+            finally:
+                self.answers = outer | self.answers
+            with _LOCK:
+                _DERIVED[key] = [found, *earlier[:15]]
+                _DERIVED.move_to_end(key)
+                if len(_DERIVED) > 256:
+                    _DERIVED.popitem(last=False)
+        self.answers |= found.answers
+        return found.result  # type: ignore[no-any-return]
+
+    def agree(self, answers: Answers) -> bool:
+        return all(self._answer(question) == answer for question, answer in answers.items())
+
+    def _answer(self, expr: Expr) -> fmpq | None:
+        if expr not in self._known:
+            self._known[expr] = self._rational(expr, None)
+        return self._known[expr]
+
+    def _rational(self, expr: Expr, at: Data | None) -> fmpq | None:
+        try:
+            exact = self.evaluator.exact(expr, at)
+        except Undefined:
+            return None
+        if exact is not None:
+            return exact if isinstance(exact, fmpq) else None
+        for bits in (24, 200):  # only an indicator's ball can be exact
+            found = self.evaluator.enclose(expr, bits, at)
+            if found.ball.is_exact() and found.ball in (0, 1):
+                return fmpq(found.ball.unique_fmpz())
+            if not found.ball.overlaps(type(found.ball)(0.5, 0.5)) or found.ball.rad() < 0.25:
+                break
+        return None

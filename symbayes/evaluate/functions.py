@@ -1,0 +1,32 @@
+"""An expression at the data, as a function of its parameters, in any arithmetic."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+from sympy import Expr
+
+from symbayes import notation as nt
+from symbayes.evaluate.closed import Closed
+from symbayes.evaluate.program import Arithmetic, Program
+
+
+@lru_cache(maxsize=512)
+def program_of(*exprs: Expr) -> Program:
+    """Whatever the data alone fix is one input, computed beforehand with fractions and balls."""
+    return Program(exprs, lambda e: e.is_Symbol or not (nt.parameters_of(e) or isinstance(e, nt.Internal)))
+
+
+def function_of(
+    expr: Expr, variables: Sequence[Expr], arithmetic: Arithmetic, closed: Closed
+) -> Callable[..., Any]:
+    """The expression at the data, as a function of its parameters."""
+    program = program_of(expr)
+    run = program.bind(arithmetic, closed.rows)
+    fixed = {e: arithmetic.lift(closed(e)) for e in program.inputs if e not in variables}
+
+    def evaluate(*values: Any) -> Any:
+        known = fixed | dict(zip(variables, values, strict=True))
+        return run([known[e] for e in program.inputs])[0]
+
+    return evaluate

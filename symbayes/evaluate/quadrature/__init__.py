@@ -1,0 +1,87 @@
+"""Enclosures of what no rule removes: integrals in a few dimensions, and sums to infinity."""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import sympy as sp
+from flint import arb
+from sympy import Expr
+
+from symbayes.errors import OutOfReach
+from symbayes.evaluate.closed import Closed
+from symbayes.evaluate.evaluator import GUARD_BITS, Enclosure, Evaluator
+from symbayes.evaluate.quadrature.charts import Kind, chart
+from symbayes.evaluate.quadrature.gauss import arb_rule, integrate
+from symbayes.evaluate.quadrature.integrand import Integrand
+from symbayes.evaluate.quadrature.plan import Plan, Unbounded
+from symbayes.notation import is_constant
+from symbayes.precision import precision
+
+MAX_PROVED_DIMENSIONS = 3
+BOUND_BITS = 128  # of the constants that error bounds start from
+
+
+def enclose(part: Expr, evaluator: Evaluator, bits: int) -> Enclosure:
+    if not is_constant(part):
+        raise OutOfReach(
+            "An integral with no closed form lies inside another; such nesting is not supported."
+        )
+    if isinstance(part, sp.Sum):
+        from symbayes.evaluate.quadrature.infinite_sums import enclose_sum
+
+        with precision(bits + GUARD_BITS):
+            return enclose_sum(part, evaluator.balls(bits), bits)
+    if len(part.limits) > MAX_PROVED_DIMENSIONS:
+        from symbayes.evaluate.quadrature.sampling import estimate
+
+        return estimate(part, evaluator)
+    with precision(BOUND_BITS):
+        closed = evaluator.balls_at(BOUND_BITS, bits)
+        f = Integrand(chart(part, chart_kinds(part, closed)), closed)
+        try:
+            plan = _plan(f, bits)
+        except Unbounded as trouble:
+            return Enclosure(arb.nan(), obstacle=str(trouble))
+    with precision(bits + GUARD_BITS):
+        if evaluator.engine == "auto":
+            return integrate(plan, arb_rule(plan, evaluator))
+        from symbayes.evaluate.quadrature.estimate import mpmath_rule
+
+        f.closed = evaluator.balls(bits)
+        return replace(integrate(plan, mpmath_rule(plan)), proved=False)
+
+
+def _plan(f: Integrand, bits: int) -> Plan:
+    try:
+        return Plan(f, bits)
+    except Unbounded:
+        return Plan(f, bits, guessing=True)
+
+
+def chart_kinds(integral: Expr, closed: Closed) -> tuple[Kind, ...]:
+    """For each finite range: which ends are singular, or else whether it spans decades."""
+    kinds: list[Kind] = [
+        "geometric"
+        if is_constant(hi - lo) and hi.is_finite and lo.is_finite and 0 < 16 * closed(lo) < closed(hi)
+        else "plain"
+        for _, lo, hi in integral.limits
+    ]
+    f = Integrand(chart(integral, tuple(kinds)), closed)
+    places = [[0.377] if axis.logarithmic else [0.0, 0.377, 1.0] for axis in f.axes]
+    grid = [x[None] for x in np.ix_(*places)]
+    model = f.log_modulus(grid, [np.full_like(x, 1e-9) for x in grid])
+    singular = ~np.isfinite(np.broadcast_to(model.radius, (1, *map(len, places))))[0]
+    # A singular face is also singular at its edges; only the most open part that is singular counts.
+    ends: set[tuple[int, int]] = set()
+    faces = {
+        at: {(j, i) for j, i in enumerate(at) if places[j][i] != 0.377}
+        for at in product(*map(range, singular.shape))
+    }
+    for at in sorted(faces, key=lambda at: len(faces[at])):
+        if singular[at] and not faces[at] & ends:
+            ends |= faces[at]
+    for j in {j for j, _ in ends}:
+        lower, upper = (j, 0) in ends, (j, 2) in ends
+        kinds[j] = "both ends" if lower and upper else "lower end" if lower else "upper end"
+    return tuple(kinds)

@@ -1,0 +1,116 @@
+"""What every distribution says about itself."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+import sympy as sp
+from sympy import Expr
+
+from symbayes.evaluate.facts import Facts
+from symbayes.model.vectors import Vector, as_vector, elementwise
+from symbayes.notation import NonNegative, Positive, Vanishes, Whole, symbols_of
+
+# A condition on an argument: the indicator, the value that it is about, and what that value must be.
+Requirement = tuple[Expr, Expr, str]
+
+
+class Distribution:
+    """A family is a frozen dataclass of SymPy expressions, listed in `distributions/__init__.py`."""
+
+    # How it may be called. A name that ends in = must be written out; one in brackets is a whole list.
+    forms: ClassVar[tuple[str, ...]]
+    discrete: Any = False
+    improper: Any = False
+    open_ends: Any = False  # a value at an end of the support is impossible
+
+    def requirements(self) -> Iterable[Requirement]:
+        return ()
+
+    def support(self, facts: Facts) -> tuple[Expr, Expr]:
+        return -sp.oo, sp.oo
+
+    def density(self, x: Expr, facts: Facts) -> Expr:
+        """The density or the mass, for x in the support."""
+        raise NotImplementedError
+
+    def atoms(self) -> tuple[Expr, ...]:
+        """The possible values, where they are a list and not a range of integers."""
+        return ()
+
+    def conditions(self, x: Expr, facts: Facts) -> list[Expr]:
+        """Indicators whose product says that x is in the support."""
+        (lo, hi), inside = self.support(facts), Positive if self.open_ends else NonNegative
+        ends = [inside(gap) for end, gap in [(lo, x - lo), (hi, hi - x)] if not end.is_infinite]
+        return [Whole(x)] * (self.discrete and not self.atoms()) + ends
+
+    def mass(self, lo: Expr, hi: Expr, facts: Facts) -> Expr:
+        """P(lo ≤ X ≤ hi), for a range inside the support. The rules of integration do it."""
+        u = variable(self.discrete, lo, facts)
+        if self.atoms():
+            return sp.Add(
+                *(
+                    self.density(v, facts) * NonNegative(v - lo) * NonNegative(hi - v)
+                    for v in set(self.atoms())
+                )
+            )
+        if self.discrete and hi == sp.oo:  # the head of the sum is finite
+            return 1 - sp.Sum(self.density(u, facts), (u, self.support(facts)[0], lo - 1))
+        return (sp.Sum if self.discrete else sp.Integral)(self.density(u, facts), (u, lo, hi))
+
+
+class Joint(Distribution):
+    """A distribution of a whole list at once."""
+
+    def size(self) -> int:
+        raise NotImplementedError
+
+    def joint_density(self, x: Vector) -> Expr:
+        raise NotImplementedError
+
+    def joint_conditions(self, x: Vector) -> list[Expr]:
+        return []
+
+
+def variable(discrete: bool, lo: Expr, facts: Facts, name: str = "") -> Expr:
+    """A parameter's symbol, which SymPy is told is positive if it is. Without a name it is a dummy."""
+    kind = sp.Symbol if name else sp.Dummy
+    if discrete:
+        return kind(name or "j", integer=True)
+    known = lo.is_extended_nonnegative or (
+        lo.is_Symbol and not lo.is_Dummy and _is_datum_above_zero(lo, facts)
+    )
+    return kind(name or "u", positive=True) if known else kind(name or "u", real=True)
+
+
+def _is_datum_above_zero(lo: Expr, facts: Facts) -> bool:
+    return symbols_of(lo) <= facts.data.keys() and facts.holds(NonNegative(lo))
+
+
+def positive(**values: Expr | None) -> list[Requirement]:
+    return [(Positive(x), x, f"{name} must be positive") for name, x in values.items() if x is not None]
+
+
+def probability(p: Expr, name: str = "p") -> list[Requirement]:
+    return [(NonNegative(gap), p, f"{name} must be between 0 and 1") for gap in (p, 1 - p)]
+
+
+def count(n: Expr, name: str = "n") -> list[Requirement]:
+    whole = [(test(n), n, f"{name} must be a whole number, 0 or more") for test in (Whole, NonNegative)]
+    return (
+        [*whole, (NonNegative(10**18 - n), n, f"{name} must be within the limit of 10^18")]
+        if n.is_Symbol and not n.is_integer
+        else whole
+    )
+
+
+def ordered(lo: Expr, hi: Expr, strict: bool = True) -> list[Requirement]:
+    return [((Positive if strict else NonNegative)(hi - lo), hi - lo, "hi − lo must be positive")]
+
+
+def probabilities(p: Vector, name: str = "p") -> list[Requirement]:
+    each = [(NonNegative(q), q, f"each of {name} must be 0 or more") for q in dict.fromkeys(p.items())]
+    return [*each, (Vanishes(p.total() - 1), p.total(), f"{name} must sum to 1")]
+
+
+def product(function: Any, *values: Any) -> Expr:
+    return as_vector(elementwise(function, *values)).product()

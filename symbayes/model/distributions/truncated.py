@@ -1,0 +1,67 @@
+"""A distribution cut down to the range from lo to hi, and renormalised."""
+
+from dataclasses import dataclass
+
+import sympy as sp
+from sympy import Expr
+
+from symbayes import notation as nt
+from symbayes.evaluate.facts import Facts
+from symbayes.model.distributions.base import (
+    Distribution,
+    Requirement,
+    ordered,
+)
+from symbayes.model.region import Region
+from symbayes.model.vectors import Misuse
+
+
+@dataclass(frozen=True)
+class Truncated(Distribution):
+    dist: Distribution
+    lo: Expr
+    hi: Expr
+
+    forms = ("{dist}, lo, hi",)
+
+    def requirements(self) -> list[Requirement]:
+        return [*self.dist.requirements(), *ordered(self.lo, self.hi, strict=not self.discrete)]
+
+    def support(self, facts: Facts) -> tuple[Expr, Expr]:
+        lo, hi = self.dist.support(facts)
+        return later(lo, self.lo, facts), -later(-hi, -self.hi, facts)
+
+    def density(self, x: Expr, facts: Facts) -> Expr:
+        if self.improper:
+            return self.dist.density(x, facts)
+        lo, hi = self.support(facts)
+        mass = self.dist.mass(lo, hi, facts)
+        if nt.is_constant(hi - lo) and not Region(facts, {}).holds(
+            ordered(lo, hi, strict=not self.discrete)[0][0]
+        ):
+            raise Misuse("the distribution has no probability between lo and hi. Widen the range.")
+        return self.dist.density(x, facts) / mass
+
+    def atoms(self) -> tuple[Expr, ...]:
+        return self.dist.atoms()
+
+    def conditions(self, x: Expr, facts: Facts) -> list[Expr]:
+        return super().conditions(x, facts) + (self.dist.conditions(x, facts) if self.dist.open_ends else [])
+
+    @property
+    def discrete(self) -> bool:
+        return bool(self.dist.discrete)
+
+    @property
+    def improper(self) -> bool:
+        return bool(self.dist.improper)
+
+
+def later(natural: Expr, cut: Expr, facts: Facts) -> Expr:
+    """The larger of two lower ends."""
+    region = Region(facts, {})
+    if natural == -sp.oo or (cut - natural).is_extended_nonnegative or region.nonnegative(cut - natural):
+        return cut
+    if cut == -sp.oo or region.nonnegative(natural - cut):
+        return natural
+    return natural + (cut - natural) * nt.Positive(cut - natural)
