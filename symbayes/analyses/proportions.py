@@ -15,6 +15,7 @@ from symbayes.analyses.question import Question, Target
 from symbayes.derive.evidence import evidence, integral
 from symbayes.derive.factor import quotient
 from symbayes.errors import InputError
+from symbayes.model.hypothesis import Hypothesis
 from symbayes.read.numbers import Unknown, cases_in_trials, pair, positive, probability, written
 
 MAX_GROUPS = 200
@@ -84,8 +85,11 @@ def proportions(
     question = with_values(contest(title, values, h1, h0, prior_odds), values)
     facts = question.facts
 
+    def independent() -> Hypothesis:
+        return model_of(title, values, Side("", apart), h0).hypotheses[0]
+
     def chance(direction: int) -> Expr:
-        free = model_of(title, values, Side("", apart), h0).hypotheses[0]
+        free = independent()
         first, second = (p.symbol for p in free.parameters)
         return quotient(
             integral(free, facts, nt.Positive(direction * (second - first))).value,
@@ -104,9 +108,14 @@ def proportions(
             **targets,
         }
     names = [f"group {i}, {kind}" for i in numbers for kind in ("cases", "others")]
-    return replace(
+    question = replace(
         extended(question, targets), tables=lambda ev: observed_and_expected(names, cells(), facts, ev)
     )
+    if not effectiveness:
+        return question
+    from symbayes.analyses.effectiveness import with_effectiveness
+
+    return with_effectiveness(question, independent())
 
 
 @Command

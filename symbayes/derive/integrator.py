@@ -68,6 +68,7 @@ class Integrator:
         return self.integrate(Term(integrand, limits), region, needed=not nt.is_constant(expr))
 
     def integrate(self, term: Term, outer: Region, needed: bool = False) -> Expr:
+        term = _with_latent_variables(term)
         region = outer.within({x: term.limits[x] for x in term.outermost_first()})
         integrand = settled(term.integrand, region)
         if any(isinstance(f, nt.Fold) and parameters_of(f) for f in integrand.atoms(nt.Fold)):
@@ -115,6 +116,15 @@ class Integrator:
             if dimensions(values[-1]) > most:
                 return None
         return sp.Add(*values)
+
+
+def _with_latent_variables(term: Term) -> Term:
+    """A density that is itself an integral, as the noncentral t is, brings its variable into the whole."""
+    for factor in sp.Mul.make_args(term.integrand):
+        if isinstance(factor, sp.Integral) and parameters_of(factor) & term.limits.keys():
+            limits = {**term.limits, **{x: (lo, hi) for x, lo, hi in reversed(factor.limits)}}
+            term = replace(term, integrand=term.integrand / factor * factor.function, limits=limits)
+    return term
 
 
 def _independent(term: Term, powers: Powers) -> Iterator[tuple[Term, Powers]]:
