@@ -247,3 +247,21 @@ def test_a_plot_shows_its_data_and_labels():
     axes = figure(PANELS[:1]).axes[0]
     assert list(axes.lines[0].get_ydata()) == [1, 2, 1]
     assert [text.get_text() for text in axes.get_legend().get_texts()] == ["_hidden"]
+
+
+def test_no_number_of_a_tight_table_is_cut():
+    evidence = exact("posterior odds H1:H0", "9.99999998000000e-19", 1, (10**9 + 1) ** 2)
+    text = render(Report("", {"a": evidence, "b": Quantity("certified", "0.000765777094652889", 15)}))
+    assert "1/1000000002000000001 " in text
+
+
+def test_an_outline_names_its_rules_and_the_headline_is_not_repeated():
+    step = replace(VACCINE.headline, rule="data put in", reason="Because.", outline=True)
+    text = render(replace(VACCINE, steps=(step,)))
+    assert ("Data put in." in text, "Because" in text, text.count("1! 29!")) == (True, False, 1)
+
+
+def test_powers_in_prose_are_raised():
+    report = Report("", {}, notes=("t^(a − 1) and x^2",))
+    assert "t<sup>a − 1</sup> and x<sup>2</sup>" in render(report, "html")
+    assert r"x\textsuperscript{2}" in render(report, "latex")

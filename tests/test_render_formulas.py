@@ -8,7 +8,7 @@ import pytest
 import sympy as sp
 from flint import fmpq, fmpz
 from math_core import LatexToMathML
-from sympy.parsing.sympy_parser import parse_expr
+from sympy.parsing.sympy_parser import parse_expr, rationalize, standard_transformations
 
 from symbayes import notation
 from symbayes.notation import (
@@ -34,7 +34,7 @@ from symbayes.notation import (
     Vanishes,
     Whole,
 )
-from symbayes.render.breaking import broken
+from symbayes.render.blocks import Equation
 from symbayes.render.characters import cells
 from symbayes.render.drawing import draw
 from symbayes.render.numerals import factored, rounded
@@ -122,9 +122,9 @@ def test_values_stand_where_they_are_put():
     values = {k: fmpq(1), n - k: fmpq(29), n + 1: fmpq(31)}
     assert drawn(beta_integral, values) == ["1! 29!", "──────", " 31!"]
     assert Tex().math(typeset(beta_integral, values)) == r"\dfrac{1!\,29!}{31!}"
-    values = {a: fmpq(-2), b: fmpq(1, 2), k: fmpq(3)}
+    values = {a: fmpq(-2), b: fmpq(1, 3), n: fmpq(93, 100), k: fmpq(3)}
     assert line(typeset(k - a, values)) == "3 − (−2)"
-    assert line(typeset(b**k, values)) == "(1/2)³"
+    assert line(typeset(b**k + n**k, values)) == "(1/3)³ + 0.93³"
     assert drawn(2 * k, values) == ["2 · 3"]
 
 
@@ -138,13 +138,14 @@ def random_expression(rng, depth):
 
 def read_back(text):
     text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda m: f"**({m[0]})", text)
-    text = re.sub(r"√(\w+)", r"√(\1)", text.translate(str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−·", "0123456789--*")))
-    return parse_expr(text.replace("√", "sqrt").replace("^", "**"), {"e": sp.E})
+    text = re.sub(r"√([\w.]+)", r"√(\1)", text.translate(str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−·", "0123456789--*")))
+    text = text.replace("√", "sqrt").replace("^", "**")
+    return parse_expr(text, {"e": sp.E}, (*standard_transformations, rationalize))
 
 
 def test_what_is_printed_has_the_value_of_the_expression():
     rng = random.Random(1)
-    numbers = {a: sp.Rational(-3, 11), b: sp.Integer(-13), k: sp.Integer(3), n: sp.Rational(17, 19)}
+    numbers = {a: sp.Rational(-3, 10), b: sp.Integer(-13), k: sp.Integer(3), n: sp.Rational(17, 19)}
     for _ in range(150):
         expr = random_expression(rng, 4)
         parts = [part for part in sp.preorder_traversal(expr) if not part.is_Number]
@@ -172,7 +173,10 @@ WIDE = [
 @pytest.mark.parametrize("expr", WIDE, ids=range(len(WIDE)))
 def test_a_wide_formula_is_broken_and_loses_nothing(expr):
     node = typeset(expr)
-    rows = [row for part in broken(node, 70) for row in draw(part).lines]
+    left, lines = Equation(typeset(f), (("=", node),)).set(71)
+    rows = [row for part in lines for row in draw(part).lines]
+    assert line(left) + line(lines[0])[:3] == "f = "
+    assert sum(row.count("+") for row in rows) == line(node).count("+")
     assert max(map(cells, rows)) <= 70
     assert sorted(re.findall("θ[₀-₉]+", "\n".join(rows))) == sorted(re.findall("θ[₀-₉]+", line(node)))
 

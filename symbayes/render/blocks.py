@@ -9,7 +9,7 @@ from symbayes.render.drawing import width
 from symbayes.render.layout import Joint, Node, Row
 from symbayes.render.oneline import line
 
-GAP = 3  # between the columns of a grid
+_GAP = 2  # the least between the columns of a grid
 _MARGIN = 26  # a left side wider than this does not push the lines below it across
 
 
@@ -75,8 +75,11 @@ class Grid:
             for column in zip(*rows, strict=True)
         ]
 
-    def width(self) -> int:
-        return sum(self.widths()) + GAP * (len(self.header) - 1)
+    def fits(self, room: int, gap: int = _GAP) -> bool:
+        return sum(self.widths()) + gap * (len(self.header) - 1) <= room
+
+    def gap(self, room: int) -> int:
+        return _GAP + self.fits(room, _GAP + 1)
 
     def columns(self, kept: list[int]) -> Self:
         rows = tuple(tuple(row[i] for i in kept) for row in self.rows)
@@ -90,7 +93,7 @@ class Grid:
     def shares(self, room: int) -> list[int]:
         """The columns' widths, with the widest cut down until all fit."""
         widths = self.widths()
-        room -= GAP * (len(widths) - 1)
+        room -= _GAP * (len(widths) - 1)
         cap = next((c for c in range(room, 1, -1) if sum(min(w, c) for w in widths) <= room), 1)
         return [min(w, cap) for w in widths]
 

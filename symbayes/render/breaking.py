@@ -121,8 +121,8 @@ def _units(row: Row, joint: Joint | None, room: int) -> Iterator[tuple[Joint | N
     for before, items in stretches:
         total = sum(map(width, items))
         if total > room and isinstance(items[-1], Row):
-            (_, first), *rest = _units(items[-1], None, room - total + width(items[-1]))
-            yield before, Row((*items[:-1], first))
+            (opening, first), *rest = _units(items[-1], before, room - total + width(items[-1]))
+            yield opening, Row((*items[:-1], first))
             yield from rest
         elif items:
             widest = max(items, key=width)

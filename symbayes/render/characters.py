@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 
 WIDTH = 80
 
@@ -23,6 +24,15 @@ _SPELLINGS = str.maketrans(
     | {"≤": "<=", "≥": ">=", "≠": "!=", "≈": "~=", "±": "+/-", "→": "->", "∞": "inf", "√": "sqrt ", "∈": "in"}
     | {"∝": "proportional to", "∫": "integral", "Σ": "sum_", "Π": "product_"}
 )
+_SPACE = re.compile(r" (?![^()]{1,12}\))")  # not one just before a closing parenthesis: (n − k) stays whole
+_POWER = re.compile(r"\^(?:\(([^()]+)\)|(\w+))")
+
+
+def with_powers(text: str, escape: Callable[[str], str], before: str, after: str) -> str:
+    """Prose, escaped, with the exponent of each t^(a − 1) in it put between two pieces of markup."""
+    parts = _POWER.split(text)
+    raised = (before + escape(a or b) + after for a, b in zip(parts[1::3], parts[2::3], strict=True))
+    return "".join(escape(words) + next(raised, "") for words in parts[::3])
 
 
 def printable(text: str) -> str:
@@ -67,10 +77,10 @@ def folded_decimal(decimal: str, width: int = 75) -> list[str]:
 
 
 def wrapped(text: str, width: int) -> list[str]:
-    """Lines broken at spaces. Unlike `textwrap`, it counts cells."""
+    """Lines broken at spaces, and measured in cells, as `textwrap` does not."""
     lines: list[str] = []
     for paragraph in text.split("\n"):
-        words = printable(paragraph).split(" ")
+        words = _SPACE.split(printable(paragraph))
         lines += folded(words[0], width)
         for word in words[1:]:
             if cells(lines[-1]) + 1 + cells(word) <= width:

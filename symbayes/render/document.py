@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from symbayes.notation import Label
+from symbayes.notation import Label, symbols_of
 from symbayes.render.blocks import Block, Equation, Grid, Heading, Paragraph, Style
 from symbayes.render.layout import Node, Word
 from symbayes.render.numerals import number
@@ -20,7 +20,7 @@ def document(report: Report, style: Style) -> list[Block]:
     blocks += _derivation(report.steps, style)
     if report.steps and (report.headline or report.quantities):
         blocks.append(Heading("Result", 2))
-    if report.headline:
+    if report.headline and not any(_is_same(step, report.headline) for step in report.steps):
         blocks.append(_headline(report, report.headline, style))
     blocks += quantities(report.quantities, style)
     for each in report.tables:
@@ -30,6 +30,15 @@ def document(report: Report, style: Style) -> list[Block]:
     blocks += [Paragraph(text, "Short of the digits asked for:") for text in shortfalls(report)]
     blocks += [Paragraph(note, "Note:") for note in report.notes]
     return blocks
+
+
+def _is_same(step: Step, other: Step) -> bool:
+    return (step.left, step.right, step.values) == (other.left, other.right, other.values)
+
+
+def _is_outline(steps: tuple[Step, ...]) -> bool:
+    """An outline names each rule and leaves out its reason."""
+    return all(step.outline for step in steps)
 
 
 def shortfalls(report: Report) -> Iterator[str]:
@@ -46,19 +55,21 @@ def shortfalls(report: Report) -> Iterator[str]:
 def _hypotheses(report: Report) -> Iterator[Block]:
     rows = []
     for h in report.hypotheses:
-        likelihood = h.likelihood if report.steps or not h.meaning else ()
+        likelihood = h.likelihood if not (h.meaning and _is_outline(report.steps)) else ()
         rows.append((h.name, h.meaning, "\n".join((*h.priors, *likelihood))))
     if rows:
         yield Grid(("hypothesis", "meaning", "model"), tuple(rows), headed=False).without_empty_columns()
 
 
 def _derivation(steps: tuple[Step, ...], style: Style) -> Iterator[Block]:
+    outline = _is_outline(steps)
     for before, step in zip((None, *steps), steps, strict=False):
         same_section = before is not None and before.section == step.section
         if not same_section and (step.section or before is None):
             yield Heading(step.section or "Derivation", 2)
-        if step.rule or step.reason:
-            yield Paragraph(step.reason, step.rule and f"{step.rule[0].upper()}{step.rule[1:].rstrip('.')}.")
+        reason = "" if outline and step.rule else step.reason
+        if step.rule or reason:
+            yield Paragraph(reason, step.rule and f"{step.rule[0].upper()}{step.rule[1:].rstrip('.')}.")
         continued = before is not None and same_section and before.left == step.left
         yield Equation(typeset(step.left), tuple(_sides(step, style)), continued)
 
@@ -66,8 +77,9 @@ def _derivation(steps: tuple[Step, ...], style: Style) -> Iterator[Block]:
 def _headline(report: Report, step: Step, style: Style) -> Equation:
     sides = list(_sides(step, style))
     label = step.left.name if isinstance(step.left, Label) else line(typeset(step.left))
+    in_numbers = not isinstance(step.right, Quantity) and (step.values or not symbols_of(step.right))
     for q in report.values():
-        if q.label == label and q.fraction is not None and not isinstance(step.right, Quantity):
+        if q.label == label and q.fraction is not None and in_numbers:
             value = number(q.fraction, full=True)
             if len(line(value)) <= _SHORT and line(value) != line(sides[-1][1]):
                 sides.append(("=", value))

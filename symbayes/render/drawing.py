@@ -127,10 +127,12 @@ def _fenced(box: Box, pair: str) -> Box:
 
 
 def _raised(base: Box, exponent: Node) -> Box:
-    if digits := small(exponent, SUPERSCRIPTS):
-        return _flush([base.lines[0] + digits, *base.lines[1:]], base.axis)
-    above = [" " * base.width + text for text in _script(exponent).lines]
-    return _flush([*above, *base.lines], base.axis + len(above))
+    shoulder = base.axis - next(
+        i for i, text in enumerate(base.lines) if not text.endswith(" ") or i == base.axis
+    )
+    digits = small(exponent, SUPERSCRIPTS)
+    script = [*([digits] if digits else [*_script(exponent).lines, ""]), *[""] * shoulder]
+    return beside([base, _flush(script, len(script) - 1)])
 
 
 def _script(node: Node) -> Box:

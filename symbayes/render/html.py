@@ -7,7 +7,7 @@ from importlib.resources import files
 from math_core import LatexToMathML
 
 from symbayes.render.blocks import Block, Digits, Entry, Equation, Grid, Heading, Paragraph
-from symbayes.render.characters import printable
+from symbayes.render.characters import printable, with_powers
 from symbayes.render.layout import Node, Word
 from symbayes.render.tex import ROOM, Tex
 from symbayes.report import Panel
@@ -43,7 +43,8 @@ def _block(block: Block) -> str:
         case Heading(text, level):
             return f"<h{level}>{_text(text)}</h{level}>"
         case Paragraph(text, lead):
-            return "<p>" + f"<strong>{_text(lead)}</strong> " * bool(lead) + f"{_text(text)}</p>"
+            opening = f"<strong>{_text(lead)}</strong> " * bool(lead)
+            return f"<p>{opening}{with_powers(text, _text, '<sup>', '</sup>')}</p>"
         case Digits(decimal):
             return f'<p class="digits">{_text(decimal)}</p>'
         case Equation():

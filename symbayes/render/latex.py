@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from symbayes.render.blocks import Block, Digits, Entry, Equation, Grid, Heading, Paragraph, plain
-from symbayes.render.characters import cells, folded_decimal, wrapped
+from symbayes.render.characters import cells, folded_decimal, with_powers, wrapped
 from symbayes.render.escapes import escaped
 from symbayes.render.tex import Tex
 
@@ -40,7 +40,7 @@ def _block(block: Block) -> str:
             return rf"\{'sub' * (level - 1)}section*{{{escaped(text)}}}"
         case Paragraph(text, lead):
             opening = rf"\textbf{{{escaped(lead)}}} " * bool(lead)
-            return r"\noindent " + opening + "\n".join(map(escaped, wrapped(text, _ROOM)))
+            return r"\noindent " + opening + with_powers(text, escaped, r"\textsuperscript{", "}")
         case Digits(decimal):
             return r"\noindent " + "\\newline\n".join(rf"\texttt{{{s}}}" for s in folded_decimal(decimal))
         case Equation():

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from symbayes.render.blocks import Block, Digits, Entry, Equation, Grid, Heading, Paragraph
-from symbayes.render.characters import folded_decimal, printable
+from symbayes.render.characters import folded_decimal, printable, with_powers
 from symbayes.render.layout import Word
 from symbayes.render.tex import Tex
 
@@ -22,7 +22,8 @@ def _block(block: Block) -> str:
         case Heading(text, level):
             return f"{'#' * (level + 1)} {_escaped(text)}"
         case Paragraph(text, lead):
-            words = (f"**{_escaped(lead)}** " * bool(lead) + _escaped(text)).strip()
+            opening = f"**{_escaped(lead)}** " * bool(lead)
+            words = (opening + with_powers(text, _escaped, "<sup>", "</sup>")).strip()
             return re.sub(r"^(\d*)([-+>]|(?<=\d)[.)](?= ))", r"\1\\\2", words)  # not a list or a quotation
         case Digits(decimal):
             return "\n".join(["```", *folded_decimal(decimal), "```"])

@@ -19,6 +19,7 @@ from symbayes.render.layout import (
 )
 
 LONG = 60  # an integer of more digits is abbreviated in a formula
+_PLACES = 12
 _TRIAL_BITS = 15  # every prime below 2¹⁵ is found
 _SEARCH_BITS, _SEARCH_DIGITS = 36, 150  # and those of about 36 bits, in a cofactor of up to 150 digits
 
@@ -37,11 +38,23 @@ def number(q: fmpq, full: bool = False) -> Node:
     return negated(size) if q < 0 else size
 
 
-def sketch(q: fmpq) -> str:
-    """A long fraction in a few words: its first digits, and how many there are."""
+def datum(q: fmpq, full: bool = False) -> Node:
+    """A value put into a formula: 0.93 and 28.8, where the decimal is exact and about as short."""
+    scaled = abs(q) * 10**_PLACES
+    if q.q > 1 and scaled.q == 1:
+        digits = str(scaled).zfill(_PLACES + 1)
+        decimal = f"{digits[:-_PLACES]}.{digits[-_PLACES:]}".rstrip("0")
+        if len(decimal) <= min(len(str(abs(q))) + 1, LONG):
+            return negated(Word(decimal, "number")) if q < 0 else Word(decimal, "number")
+    return number(q, full)
+
+
+def sketch(q: fmpq, room: int) -> str:
+    """A long fraction in a few words: how many digits it has and, if there is room, the first of them."""
     parts = [str(abs(q.p)), *([str(q.q)] if q.q != 1 else [])]
-    starts = "/".join(part if len(part) <= 4 else part[:3] + "…" for part in parts)
-    return f"{'−' * (q < 0)}{starts} ({'/'.join(str(len(part)) for part in parts)} digits)"
+    starts = "−" * (q < 0) + "/".join(part if len(part) <= 4 else part[:3] + "…" for part in parts)
+    count = f"({'/'.join(str(len(part)) for part in parts)} digits)"
+    return f"{starts} {count}" if len(starts + count) < room else count
 
 
 def factored(q: fmpq, full: bool = False) -> Node:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, product
 
 from flint import fmpq, fmpz
 from sympy import preorder_traversal
@@ -17,7 +17,8 @@ from symbayes.report import Cell, Check, Quantity, Table
 ROOM = WIDTH - 2
 _STATISTICS = ("chi2", "f", "q")
 _USUAL_DIGITS = 15  # whoever asks for more wants them in the p-values too
-_EXACT_ROOM = 27  # the widest exact form in a table
+_WIDEST = 28  # an exact form in a table
+_NARROWEST = 19
 
 
 def exact_form(q: Quantity, full: bool = True) -> Node | None:
@@ -29,20 +30,19 @@ def exact_form(q: Quantity, full: bool = True) -> Node | None:
 def quantities(named: Mapping[str, Quantity], style: Style) -> Iterator[Block]:
     if not named:
         return
-    forms = {name: _brief(q) for name, q in named.items()}
-    for pairs in (_p_values(named), {}):
-        grid = _side_by_side(named, forms, pairs)
-        if grid.width() <= ROOM:
+    forms = {name: _short_form(q) for name, q in named.items()}
+    for pairs, room in product((_p_values(named), {}), range(_WIDEST, _NARROWEST - 1, -1)):
+        entries = {name: _brief(q, forms[name], room) for name, q in named.items()}
+        grid = _side_by_side(named, entries, pairs)
+        if grid.fits(ROOM):
             yield grid
             break
     else:
-        if max(len(q.decimal) for q in named.values()) <= 30:
-            yield grid  # only the labels or the exact forms are long, and they can wrap
-        else:
-            yield from _one_below_another(named, forms)
+        entries = {name: _brief(q, forms[name], _WIDEST) for name, q in named.items()}
+        yield from _one_below_another(named, entries)
     for name, q in named.items():
         sides = []
-        if style.full and isinstance(forms[name], str) and (whole := exact_form(q)):
+        if style.full and isinstance(entries[name], str) and (whole := exact_form(q)):
             sides.append(("=", whole))
         if style.factor and q.fraction is not None and q.fraction not in (0, 1):
             sides.append(("=", factored(q.fraction, style.full)))
@@ -50,14 +50,17 @@ def quantities(named: Mapping[str, Quantity], style: Style) -> Iterator[Block]:
             yield Equation(Word(printable(q.label or name)), tuple(sides))
 
 
-def _brief(q: Quantity) -> Entry:
-    """The exact form if it is short, words for it if it is long, and "" if there is none."""
-    many_parts = any(True for _ in islice(preorder_traversal(q.closed_form), 2 * _EXACT_ROOM, None))
-    form = None if many_parts else exact_form(q)
-    if form is not None and cells(plain(form)) <= _EXACT_ROOM:
+def _short_form(q: Quantity) -> Node | None:
+    many_parts = any(True for _ in islice(preorder_traversal(q.closed_form), 2 * _WIDEST, None))
+    return None if many_parts else exact_form(q, full=False)
+
+
+def _brief(q: Quantity, form: Node | None, room: int) -> Entry:
+    """The exact form if it fits, words for it if it does not, and "" if there is none."""
+    if form is not None and cells(plain(form)) <= room and "…" not in plain(form):
         return form
     if q.fraction is not None:
-        return sketch(q.fraction)
+        return sketch(q.fraction, room)
     return "closed form" if q.status == "exact" else ""
 
 
@@ -130,6 +133,8 @@ def _entry(cell: Cell, covered: Sequence[str]) -> Entry:
 
 def _trimmed(q: Quantity) -> str:
     """The decimal, without its trailing zeros if nothing follows them."""
+    if q.fraction is not None and q.fraction.q == 1 and abs(q.fraction) < 10**_NARROWEST:
+        return str(q.fraction)
     whole, point, places = q.decimal.partition(".")
     ends = places.isdigit() and q.fraction == fmpq(fmpz(whole + places), fmpz(10) ** len(places))
     return (whole + point + places.rstrip("0")).rstrip(".") if ends else q.decimal

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from symbayes.render.blocks import GAP, Block, Digits, Equation, Grid, Heading, Paragraph, plain
+from symbayes.render.blocks import Block, Digits, Equation, Grid, Heading, Paragraph, plain
 from symbayes.render.characters import WIDTH, cells, folded_decimal, padded, printable, wrapped
 from symbayes.render.document import shortfalls
 from symbayes.render.drawing import Box, beside, draw
@@ -16,8 +16,9 @@ _INDENT = "  "
 def text(blocks: Sequence[Block], flat: bool = False) -> str:
     """With `flat`, formulas are written on one line, for a terminal without box-drawing characters."""
     lines: list[str] = []
-    for block in blocks:
-        if lines and not isinstance(block, Digits):
+    for before, block in zip((None, *blocks), blocks, strict=False):
+        captioned = isinstance(before, Paragraph) and not before.text
+        if lines and not captioned and not isinstance(block, Digits):
             lines.append("")
         lines += _lines(block, flat)
     return "".join(each.rstrip() + "\n" for each in lines)
@@ -73,8 +74,8 @@ def _grid(grid: Grid) -> Iterator[str]:
     if grid.title:
         yield from wrapped(grid.title, WIDTH)
     indent = _INDENT * grid.headed
-    widths = grid.shares(WIDTH - len(indent))
+    widths, gap = grid.shares(WIDTH - len(indent)), grid.gap(WIDTH - len(indent))
     for row in (grid.header, *grid.rows) if grid.headed else grid.rows:
         entries = [wrapped(plain(entry), max(width, 1)) for entry, width in zip(row, widths, strict=True)]
         for pieces in zip_longest(*entries, fillvalue=""):
-            yield indent + (" " * GAP).join(map(padded, pieces, widths))
+            yield indent + (" " * gap).join(map(padded, pieces, widths))

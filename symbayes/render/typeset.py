@@ -35,7 +35,7 @@ from symbayes.render.layout import (
     negated,
 )
 from symbayes.render.names import name
-from symbayes.render.numerals import number
+from symbayes.render.numerals import datum, number
 from symbayes.render.oneline import line
 from symbayes.render.order import OPERATORS, as_power, is_negative, ordered_factors, ordered_terms
 
@@ -85,7 +85,7 @@ class _Typesetter:
         if isinstance(expr, sp.MatrixBase):
             return Fence(Array(tuple(tuple(map(self.set, row)) for row in expr.tolist())), "[]")
         if expr in self.values:
-            return number(self.values[expr], self.full)
+            return datum(self.values[expr], self.full)
         if expr in _CONSTANTS:
             return _CONSTANTS[expr]
         match expr:
@@ -161,7 +161,7 @@ class _Typesetter:
         """A product with its sign taken out, and its negative powers below the line."""
         if expr in self.values:
             value = self.values[expr]
-            return value < 0, number(abs(value), self.full)
+            return value < 0, datum(abs(value), self.full)
         if not (expr.is_Mul or expr.is_Rational or isinstance(expr, sp.Pow | n.Power)):
             return False, self.set(expr)
         negative = is_negative(expr)
@@ -210,7 +210,7 @@ class _Typesetter:
             return self.set(factor)
         base, exponent = self.set(factor.args[0]), factor.args[1]
         if exponent in self.values:
-            return Raised(bound(base, Binding.ATOM), number(abs(self.values[exponent]), self.full))
+            return Raised(bound(base, Binding.ATOM), datum(abs(self.values[exponent]), self.full))
         exponent = -exponent if inverted else exponent
         if exponent == 1:
             return base
@@ -220,7 +220,7 @@ class _Typesetter:
         signs: list[Node] = [Operator("∫", *map(self.set, limit[1:])) for limit in reversed(expr.limits)]
         body = [] if expr.function == 1 else [bound(self.set(expr.function), Binding.OPEN)]
         differentials = [Row((Word("d"), name(limit[0].name))) for limit in expr.limits]
-        return joined(" ", [*signs, *body, *differentials], Binding.PRODUCT)
+        return joined(" ", [*signs, *body, joined(" ", differentials)], Binding.PRODUCT)
 
     def series(self, expr: Expr) -> Node:
         signs: list[Node] = [
