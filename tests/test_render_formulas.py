@@ -17,12 +17,12 @@ from symbayes.notation import (
     Choose,
     Column,
     Datum,
-    Expm1,
     Factorial,
     Gamma,
     Label,
     NonNegative,
     NormalMass,
+    OneMinusExp,
     Positive,
     Power,
     Probability,
@@ -68,7 +68,7 @@ WRITTEN = [
     (Total(t) ** 2, "(Σᵢ tᵢ)²"),
     (a * sp.Integral(f1 + f2, (f1, 0, f2), (f2, 0, 1)), "a·∫[0..1] ∫[0..f₂] (f₁ + f₂) df₁ df₂"),
     (sp.Sum(f**2, (f, 1, n)), "Σ[f = 1..n] f²"),
-    (a * Expm1(-f), "a·(e^(−f) − 1)"),
+    (a * OneMinusExp(f), "a·(1 − e^(−f))"),
     (a * NormalMass(k, n), "a·(Φ(n) − Φ(k))"),
     (1 / Rising(a, k), "1/(Γ(a + k)/Γ(a))"),
     (Simplex(f1, f2), "δ(1 − f₁ − f₂)"),
@@ -133,6 +133,7 @@ def random_expression(rng, depth):
         return rng.choice([a, b, k, n, sp.Integer(rng.randint(2, 5)), sp.Rational(rng.randint(1, 5), 7)])
     x, y = (random_expression(rng, rng.randint(0, depth - 1)) for _ in range(2))
     forms = [x + y, x - y, x * y, -x * y, x / (y or 1), Ratio(x, y or 1), x**2, (x or 1) ** -3, x**k, x**-k]
+    forms += [OneMinusExp(a - k) * x, x / OneMinusExp(a / n)]
     return rng.choice([*forms, sp.exp(-a) * x, sp.sqrt(n) * sp.sqrt(2) * x, x / sp.sqrt(n), Factorial(k) * x])
 
 

@@ -1,13 +1,14 @@
 """What a report says and in what order, as blocks that each format prints in its own way."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from symbayes.notation import Label, symbols_of
 from symbayes.render.blocks import Block, Equation, Grid, Heading, Paragraph, Style
 from symbayes.render.layout import Node, Word
 from symbayes.render.numerals import number
 from symbayes.render.oneline import line
-from symbayes.render.tables import checks, quantities, table
+from symbayes.render.tables import checks, quantities, table, trimmed
 from symbayes.render.typeset import typeset
 from symbayes.report import Quantity, Report, Step
 
@@ -63,15 +64,16 @@ def _hypotheses(report: Report) -> Iterator[Block]:
 
 def _derivation(steps: tuple[Step, ...], style: Style) -> Iterator[Block]:
     outline = _is_outline(steps)
-    for before, step in zip((None, *steps), steps, strict=False):
-        same_section = before is not None and before.section == step.section
-        if not same_section and (step.section or before is None):
-            yield Heading(step.section or "Derivation", 2)
-        reason = "" if outline and step.rule else step.reason
-        if step.rule or reason:
-            yield Paragraph(reason, step.rule and f"{step.rule[0].upper()}{step.rule[1:].rstrip('.')}.")
-        continued = before is not None and same_section and before.left == step.left
-        yield Equation(typeset(step.left), tuple(_sides(step, style)), continued)
+    for section, group in groupby(steps, lambda step: step.section):
+        yield Heading(section or "Derivation", 2)
+        said, left = Paragraph(""), None
+        for step in group:
+            lead = step.rule and f"{step.rule[0].upper()}{step.rule[1:].rstrip('.')}."
+            words = Paragraph("" if outline and lead else step.reason, lead)
+            if words not in (said, Paragraph("")):
+                yield words
+            yield Equation(typeset(step.left), tuple(_sides(step, style)), step.left == left)
+            said, left = words, step.left
 
 
 def _headline(report: Report, step: Step, style: Style) -> Equation:
@@ -96,4 +98,4 @@ def _sides(step: Step, style: Style) -> Iterator[tuple[str, Node]]:
     else:
         yield step.relation, number(q.fraction, style.full)
         if q.fraction.q != 1 or len(str(q.fraction)) > q.digits:
-            yield "=", Word(q.decimal, "number")
+            yield "=", Word(trimmed(q), "number")

@@ -128,10 +128,10 @@ def table(source: Table) -> Iterator[Block]:
 def _entry(cell: Cell, covered: Sequence[str]) -> Entry:
     if isinstance(cell, str):
         return cell
-    return Word(_trimmed(cell), "number") if cell.status in covered else f"{cell.decimal} ({cell.status})"
+    return Word(trimmed(cell), "number") if cell.status in covered else f"{cell.decimal} ({cell.status})"
 
 
-def _trimmed(q: Quantity) -> str:
+def trimmed(q: Quantity) -> str:
     """The decimal, without its trailing zeros if nothing follows them."""
     if q.fraction is not None and q.fraction.q == 1 and abs(q.fraction) < 10**_NARROWEST:
         return str(q.fraction)

@@ -137,8 +137,14 @@ class _Typesetter:
                 x, k = expr.args
                 top = self.set(x + k) if x + k in self.values else _added([(False, a) for a in args])
                 return Fraction(applied("Γ", top), applied("Γ", args[0]))
-            case n.Expm1():
-                return _added([(False, _exponential(args[0])), (True, ONE)])
+            case n.OneMinusExp():
+                z = expr.args[0]
+                return _added(
+                    [
+                        (False, ONE),
+                        (True, _exponential(negated(args[0]) if z in self.values else self.set(-z))),
+                    ]
+                )
             case n.NormalMass():
                 return _added([(False, applied("Φ", args[1])), (True, applied("Φ", args[0]))])
             case n.BetaI():
