@@ -6,7 +6,6 @@ from symbayes.render.characters import folded, folded_decimal
 from symbayes.render.drawing import width
 from symbayes.render.layout import (
     Array,
-    Binding,
     Binomial,
     Fence,
     Fraction,
@@ -17,9 +16,10 @@ from symbayes.render.layout import (
     Root,
     Row,
     Word,
-    bound,
     interleaved,
     joined,
+    on_the_level,
+    stroked,
 )
 
 _NARROWEST = 12
@@ -45,14 +45,15 @@ def _opened(node: Node, room: int, lines: int) -> list[Node]:
         case Word(text, "number"):
             pieces = (Word(piece, "number") for piece in folded_decimal(text, max(room - 8, _NARROWEST)))
             return interleaved(" ", pieces)
-        case Row(items, strength):
-            in_product = strength in (Binding.PRODUCT, Binding.OPEN)
+        case Row(items):
             parts = (
-                Fence(i) if in_product and isinstance(i, Fraction) and level(i) != [i] else i for i in items
+                i if width(i) <= room * lines else fenced
+                for i, fenced in zip(items, on_the_level(node), strict=True)
             )
             return [item for part in parts for item in level(part)]
-        case Fraction(above, below):
-            return [*level(bound(above, Binding.PRODUCT)), Joint("/"), *level(bound(below, Binding.POWER))]
+        case Fraction():
+            above, below = stroked(node)
+            return [*level(above), Joint("/"), *level(below)]
         case Fence(inner, pair) if not isinstance(inner, Array):
             return [Word(pair[0], "sign"), *level(inner), Word(pair[1], "sign")]
         case Raised(base, exponent):

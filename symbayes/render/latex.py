@@ -25,7 +25,7 @@ def latex(blocks: Sequence[Block], standalone: bool = False) -> str:
     body = ""
     for before, block in zip((None, *blocks), blocks, strict=False):
         # A display belongs to the paragraph that introduces it.
-        attached = isinstance(block, Equation) and isinstance(before, Paragraph)
+        attached = isinstance(block, Equation) and isinstance(before, Paragraph | Equation)
         body += "\n" * (before is not None and not attached) + _block(block) + "\n"
     return (
         f"{_PREAMBLE}\n{body}\n\\end{{document}}\n"

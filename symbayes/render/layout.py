@@ -131,6 +131,18 @@ def applied(function: str | Node, *arguments: Node) -> Node:
     return Row((name, Fence(joined(",", arguments))))
 
 
+def stroked(fraction: Fraction) -> tuple[Node, Node]:
+    """The two halves as they stand either side of a stroke: (a + b)/(2c)."""
+    above = Fence(fraction.above) if isinstance(fraction.above, Fraction) else fraction.above
+    return bound(above, Binding.PRODUCT), bound(fraction.below, Binding.POWER)
+
+
+def on_the_level(row: Row) -> list[Node]:
+    """A row's items where fractions take a stroke, and so need parentheses as factors: (a/b)·c."""
+    in_product = row.binding in (Binding.PRODUCT, Binding.OPEN)
+    return [Fence(item) if in_product and isinstance(item, Fraction) else item for item in row.items]
+
+
 def first_of(node: Node) -> Node:
     """The leftmost piece."""
     if isinstance(node, Row) and node.items:

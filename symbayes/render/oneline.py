@@ -20,6 +20,8 @@ from symbayes.render.layout import (
     Row,
     Word,
     bound,
+    on_the_level,
+    stroked,
 )
 
 _JOINTS = {"": "·", " ": " ", "·": "·", ",": ", "}
@@ -31,12 +33,10 @@ def line(node: Node) -> str:
             return unicodedata.normalize("NFC", text + ACCENTS[accent]) if accent else text
         case Joint(sign):
             return _JOINTS.get(sign, f" {sign} ")
-        case Row(items, strength):
-            in_product = strength in (Binding.PRODUCT, Binding.OPEN)
-            return "".join(line(Fence(i) if in_product and isinstance(i, Fraction) else i) for i in items)
-        case Fraction(above, below):
-            top = Fence(above) if isinstance(above, Fraction) else bound(above, Binding.PRODUCT)
-            return f"{line(top)}/{line(bound(below, Binding.POWER))}"
+        case Row():
+            return "".join(map(line, on_the_level(node)))
+        case Fraction():
+            return "/".join(map(line, stroked(node)))
         case Binomial(above, below):
             return f"C({line(above)}, {line(below)})"
         case Raised(base, exponent):

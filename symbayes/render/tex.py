@@ -19,10 +19,12 @@ from symbayes.render.layout import (
     Root,
     Row,
     Word,
+    on_the_level,
+    stroked,
 )
 
 # A line of 6.5 inches holds a formula that is this wide in the terminal, with room to spare.
-ROOM = 78
+ROOM = 88
 _JOINTS = {"": r"\,", " ": r"\,", ",": ", ", "|": r" \mid "}
 _OPERATORS = {"∫": r"\int", "Σ": r"\sum", "Π": r"\prod"}
 _FENCES = {"()": ("(", ")"), "[]": ("[", "]"), "||": (r"\lvert ", r"\rvert ")}
@@ -54,15 +56,13 @@ class Tex:
             case Joint(sign):
                 return _JOINTS.get(sign) or f" {SYMBOLS.get(sign, sign)} "
             case Row(items):
-                return "".join(map(tex, items))
-            case Fraction(Word() | Indexed() as above, Word() | Indexed() as below) if inline:
-                return rf"{tex(above)}/{tex(below)}"
+                return "".join(map(tex, on_the_level(node) if inline else items))
+            case Fraction() if inline:
+                return "/".join(map(tex, stroked(node)))
             case Fraction(above, below):
                 halves = tex(above), tex(below)
                 overhang = r"\;" * any("frac{" in half for half in halves)  # the main bar is the longest
-                return ("\\frac" if inline else "\\dfrac") + "".join(
-                    f"{{{overhang}{h}{overhang}}}" for h in halves
-                )
+                return r"\dfrac" + "".join(f"{{{overhang}{half}{overhang}}}" for half in halves)
             case Binomial(above, below):
                 return rf"\{'binom' if inline else 'dbinom'}{{{tex(above)}}}{{{tex(below)}}}"
             case Raised(base, exponent):
