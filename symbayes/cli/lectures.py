@@ -11,7 +11,7 @@ from symbayes.cli.options import Alternative, Data, Hypothesis, PriorOdds, Set, 
 
 @command("proportions 1/30 3/10", "proportions 5/15000 90/15000 --effectiveness --steps outline")
 def proportions(
-    groups: Annotated[list[str], Argument(metavar="K/N K/N...", help="Cases out of trials, in each group.")],
+    groups: Annotated[list[str], Argument(metavar="K/N", help="Cases out of trials, for each group.")],
     prior: Annotated[str | None, text_option("A,B", "The Beta prior of every rate. Default: 1,1.")] = None,
     null_prior: Annotated[str | None, text_option("A,B", "Another Beta prior for H0's shared rate.")] = None,
     alternative: Alternative = None,

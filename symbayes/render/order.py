@@ -41,6 +41,7 @@ def _place(factor: Expr) -> tuple[Any, ...]:
     late = (Indicator, Simplex, *OPERATORS)
     kind = 0 if isinstance(base, Choose) else 2 if base.is_Function or isinstance(base, Ratio) else 1
     return (
+        isinstance(base, sp.Integral | sp.Sum),
         isinstance(base, OPERATORS),
         isinstance(base, late),
         bool(parameters_of(factor)),
