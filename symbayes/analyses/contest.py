@@ -1,7 +1,8 @@
 """A named test is two hypotheses in the model language. This gives it the quantities that all such tests share."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import sympy as sp
 from sympy import Expr
@@ -12,7 +13,9 @@ from symbayes.analyses.question import Contest, Question, Target
 from symbayes.errors import Undefined
 from symbayes.model.model import Model, Setting, build
 from symbayes.model.region import Region
-from symbayes.read.numbers import choice, odds
+from symbayes.read.numbers import Unknown, choice, odds, written
+from symbayes.read.syntax import Node, unparse
+from symbayes.report import Hypothesis
 
 RELATIONS = {"two-sided": "≠", "less": "<", "greater": ">"}
 
@@ -24,6 +27,11 @@ class Side:
     meaning: str
     lines: Sequence[str]
     weight: str = ""
+
+
+@dataclass(frozen=True)
+class Contested(Question):
+    names: Mapping[str, Expr] = field(default_factory=dict)  # the model's values and definitions
 
 
 def relation(alternative: str) -> str:
@@ -64,45 +72,74 @@ def contest(
     prior_odds: object = None,
     definitions: Sequence[str] = (),
     evidences: bool = True,
-) -> Question:
-    """`evidences` is false where the model's data stand in for the real ones, so only ratios have a meaning."""
+    shown: Sequence[str] = (),
+) -> Contested:
+    """`evidences` is false where the model's data stand in for the real ones, so only ratios have a meaning.
+
+    The values named in `shown` stand as numbers where the report states the hypotheses.
+    """
     model = model_of(title, values, h1, h0, prior_odds, definitions)
     question = comparison(model, labels={"bf.H1.H0": "BF10", "bf.H0.H1": "BF01"})
     known, region = question.targets, Region(model.facts, {})
     first, second = (sp.S.One if h.weight is None else h.weight for h in model.hypotheses)
 
-    def of_factor(label: str, function: Callable[[Expr], Expr]) -> Target:
-        return Target(label, lambda: function(known["bf.H1.H0"].formula()))
-
     def before() -> Expr:
         return sp.oo if region.zero(second) else sp.S.Zero if region.zero(first) else first / second
 
-    def after(factor: Expr) -> Expr:
-        if {before(), factor} == {0, sp.oo}:
+    kept = ("posterior.", "evidence.")[: 1 + evidences]
+    targets = of_bayes_factor(known["bf.H1.H0"].formula, Target("prior odds H1:H0", before))
+    targets |= {"bf01": known["bf.H0.H1"]} | {name: t for name, t in known.items() if name.startswith(kept)}
+    hypotheses = tuple(
+        _in_view(described(h, side.meaning), {name: values[name] for name in shown if name in values})
+        for h, side in zip(model.hypotheses, (h1, h0), strict=True)
+    )
+    contests = (Contest("bf10", "H1", "H0"),)
+    question = replace(
+        question, title=title, targets=targets, hypotheses=hypotheses, contests=contests, result="bf10"
+    )
+    return Contested(**vars(question), names=model.hypotheses[0].names)
+
+
+def of_bayes_factor(factor: Callable[[], Expr], before: Target) -> dict[str, Target]:
+    """All that follows from BF10 and the prior odds."""
+
+    def after() -> Expr:
+        if {before.formula(), factor()} == {0, sp.oo}:
             raise Undefined(
                 "the data are impossible under the one hypothesis that the prior allows. Correct either"
             )
-        return sp.oo if sp.oo in (before(), factor) else before() * factor
+        return sp.oo if sp.oo in (before.formula(), factor()) else before.formula() * factor()
 
-    targets = {
-        "bf10": known["bf.H1.H0"],
-        "bf01": known["bf.H0.H1"],
-        "ln_bf10": of_factor("ln BF10", logarithm),
-        "log10_bf10": of_factor("log₁₀ BF10", lambda factor: logarithm(factor) / sp.log(10)),
-        "two_ln_bf10": of_factor("2 ln BF10", lambda factor: 2 * logarithm(factor)),
-        "prior_odds": Target("prior odds H1:H0", before),
-        "posterior_odds": of_factor("posterior odds H1:H0", after),
-        **{
-            name: t
-            for name, t in known.items()
-            if name.startswith(("posterior.", "evidence.")[: 1 + evidences])
-        },
+    def inverse(x: Expr) -> Expr:
+        return sp.oo if x == 0 else 1 / x
+
+    return {
+        "bf10": Target("BF10", factor),
+        "bf01": Target("BF01", lambda: inverse(factor())),
+        "ln_bf10": Target("ln BF10", lambda: logarithm(factor())),
+        "log10_bf10": Target("log₁₀ BF10", lambda: logarithm(factor()) / sp.log(10)),
+        "two_ln_bf10": Target("2 ln BF10", lambda: 2 * logarithm(factor())),
+        "prior_odds": before,
+        "posterior_odds": Target("posterior odds H1:H0", after),
+        "posterior.H1": Target("P(H1 | D)", lambda: 1 / (1 + inverse(after()))),
+        "posterior.H0": Target("P(H0 | D)", lambda: 1 / (1 + after())),
     }
-    hypotheses = tuple(map(described, model.hypotheses, (h1.meaning, h0.meaning)))
-    contests = (Contest("bf10", "H1", "H0"),)
-    return replace(
-        question, title=title, targets=targets, hypotheses=hypotheses, contests=contests, result="bf10"
-    )
+
+
+def _in_view(h: Hypothesis, values: Mapping[str, Setting]) -> Hypothesis:
+    def spelled(name: re.Match[str]) -> str:
+        value = values.get(name[0])
+        if value is None or isinstance(value, Unknown | tuple):
+            return name[0]
+        text = unparse(value) if isinstance(value, Node) else written(value)
+        operand = name.string[: name.start()].rstrip().endswith(("/", "*", "+", "-"))
+        operand |= name.string[name.end() :].startswith("^")
+        return f"({text})" if operand and re.search("[-/]", text) else text
+
+    def line(text: str) -> str:
+        return re.sub(r"\b\w+\b(?!=)", spelled, text)
+
+    return replace(h, meaning=line(h.meaning), priors=tuple(map(line, h.priors))) if values else h
 
 
 def data(*names: str) -> list[Expr]:
@@ -111,3 +148,7 @@ def data(*names: str) -> list[Expr]:
 
 def extended(question: Question, targets: Mapping[str, Target]) -> Question:
     return replace(question, targets={**question.targets, **targets})
+
+
+def with_notes(question: Question, *notes: str) -> Question:
+    return replace(question, notes=lambda: [*filter(None, notes), *question.notes()])

@@ -5,6 +5,7 @@ here and a line in `RULES`.
 """
 
 from symbayes.derive.rules import (
+    arctangent,
     beta,
     constraints,
     dirichlet,
@@ -30,6 +31,7 @@ RULES: tuple[Rule, ...] = (
     gamma.integral,
     power.integral,
     gamma.exponential,
+    arctangent.integral,
     order.series,
     termwise.few_terms,
     polynomial.antiderivative,

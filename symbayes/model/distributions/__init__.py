@@ -11,8 +11,10 @@ from symbayes.model.distributions.dirichlet import Dirichlet
 from symbayes.model.distributions.discrete import Discrete
 from symbayes.model.distributions.discrete_uniform import DiscreteUniform
 from symbayes.model.distributions.exponential import Exponential
+from symbayes.model.distributions.fisher_f import FisherF
 from symbayes.model.distributions.gamma import Gamma
 from symbayes.model.distributions.geometric import Geometric
+from symbayes.model.distributions.hypergeometric import DirichletHypergeometric, Hypergeometric
 from symbayes.model.distributions.improper import Flat, Reciprocal
 from symbayes.model.distributions.inverse_gamma import InverseGamma
 from symbayes.model.distributions.log_normal import LogNormal
@@ -21,8 +23,11 @@ from symbayes.model.distributions.logistic import Logistic
 from symbayes.model.distributions.mixture import Mixture
 from symbayes.model.distributions.multinomial import Multinomial
 from symbayes.model.distributions.negative_binomial import NegativeBinomial
+from symbayes.model.distributions.noncentral_t import NoncentralT
 from symbayes.model.distributions.normal import Normal
 from symbayes.model.distributions.poisson import Poisson
+from symbayes.model.distributions.sample_correlation import SampleCorrelation
+from symbayes.model.distributions.stretched_beta import StretchedBeta
 from symbayes.model.distributions.student_t import StudentT
 from symbayes.model.distributions.truncated import Truncated
 from symbayes.model.distributions.uniform import Uniform
@@ -36,11 +41,14 @@ _ALL: list[type[Distribution]] = [
     Poisson,
     Geometric,
     NegativeBinomial,
+    Hypergeometric,
+    DirichletHypergeometric,
     DiscreteUniform,
     Discrete,
     Uniform,
     LogUniform,
     Beta,
+    StretchedBeta,
     Dirichlet,
     Exponential,
     Gamma,
@@ -51,6 +59,9 @@ _ALL: list[type[Distribution]] = [
     Cauchy,
     StudentT,
     Logistic,
+    NoncentralT,
+    FisherF,
+    SampleCorrelation,
     Truncated,
     Mixture,
     Density,
