@@ -7,6 +7,7 @@ from typing import Any, Generic, Literal, ParamSpec, TypedDict
 
 from symbayes.analyses import working
 from symbayes.analyses.question import Question, Target
+from symbayes.analyses.request import Request
 from symbayes.analyses.verdicts import verdict
 from symbayes.errors import Divergent, InputError, OutOfReach, Undefined, excerpt, suggestion
 from symbayes.evaluate.evaluator import Engine, Evaluator
@@ -27,6 +28,7 @@ class Options(TypedDict, total=False):
     engine: Engine
     cross_check: bool
     claims: Sequence[str] | Mapping[str, object]
+    rounded_inputs: bool
     jeffreys: bool
     plot: bool
     show_model: bool
@@ -49,7 +51,8 @@ class Command(Generic[P]):
                 f"There is no argument {unknown[0]}. {suggestion(unknown[0], [*own, *Options.__annotations__])}"
             )
         digits_of(options)
-        return answer(self.question(*args, **kwargs), options)
+        request = Request(self.question, args, kwargs)
+        return answer(request.question(), options, request)
 
     def __reduce__(self) -> str:
         return self.question.__qualname__
@@ -74,8 +77,17 @@ def wanted(question: Question, names: Sequence[str], option: str = "--get") -> d
     return {name: replace(question.targets[name], side=False) for name in names}
 
 
-def answer(question: Question, options: Options) -> Report:
+def evaluator_of(question: Question, options: Options) -> Evaluator:
+    engine = choice(options.get("engine", "auto"), "--engine", ["auto", "mpmath"])
+    return question.facts.evaluator if engine == "auto" else Evaluator(question.facts.data, "mpmath")
+
+
+def answer(question: Question, options: Options, request: Request | None = None) -> Report:
+    """With the `request` that posed the question, claims can be tried on other arguments too."""
+    checking = any(map(options.get, ("claims", "rounded_inputs", "cross_check")))
     if options.get("show_model"):
+        if checking:
+            raise InputError("--show-model computes nothing to check. Leave it out, or leave out the checks.")
         if not (model := question.model()):
             raise InputError("--show-model: this command has no model. Leave the option out.")
         return Report(question.title, {}, question.hypotheses, model=model)
@@ -83,11 +95,14 @@ def answer(question: Question, options: Options) -> Report:
         digits_of(options),
         choice(options.get("steps", "none"), "--steps", ["none", "outline", "full"]),
     )
-    engine = choice(options.get("engine", "auto"), "--engine", ["auto", "mpmath"])
-    evaluator = question.facts.evaluator if engine == "auto" else Evaluator(question.facts.data, "mpmath")
-    asked = wanted(question, options.get("get", ()))
+    evaluator, asked = evaluator_of(question, options), wanted(question, options.get("get", ()))
     general = any(isinstance(value, Unknown) for value in question.facts.data.values())
     symbolic = general or options.get("symbolic", False)
+
+    if checking:
+        from symbayes.analyses.checks import Checker
+
+        checker = Checker(request or Request(lambda: question, (), {}), question, evaluator, options)
 
     def measure(target: Target) -> Quantity:
         if general:
@@ -111,7 +126,8 @@ def answer(question: Question, options: Options) -> Report:
             filter(None, (verdict(question, contest, evaluator, jeffreys) for contest in question.contests))
         )
         report = replace(report, tables=tuple(question.tables(evaluator)), verdicts=verdicts)
-    return replace(report, notes=(*question.notes(), *notes))
+    report = replace(report, notes=(*question.notes(), *notes))
+    return checker.added_to(report) if checking else report
 
 
 def _measured(
@@ -120,6 +136,8 @@ def _measured(
     left_out: dict[str, list[str]] = {}
     for name, target in targets.items():
         try:
+            if target.side and (cost := target.costly()):
+                raise OutOfReach(cost)
             quantity = measure(target)
             if target.side and quantity.shortfall:
                 raise OutOfReach(f"its digits are out of reach: {quantity.shortfall}")
