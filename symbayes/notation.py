@@ -64,6 +64,10 @@ class Implicit(Carrier):
     and a number of bits, returns an Arb ball that is proved to contain it."""
 
 
+class Listed(sp.Symbol):
+    """A parameter that takes one of some listed values. One that runs over integers is an integer symbol."""
+
+
 class Label(sp.Symbol):
     """Words in a formula, set upright: a hypothesis's name, or BF10."""
 
@@ -179,9 +183,6 @@ class OneMinusExp(Inert):
         return 1 - sp.exp(-self.args[0])
 
 
-Expm1 = OneMinusExp  # TEMPORARY
-
-
 class Phi(Inert):
     """The standard normal distribution function Φ(z)."""
 
@@ -283,7 +284,14 @@ class Simplex(Inert):
 
 
 class Fold(Inert):
-    """An operation over the rows of the columns in its argument, which are all of one length."""
+    """An operation over the rows of the columns in its argument, which are all of one length.
+
+    The second argument is that length. It is kept because a substitution may take the last column away."""
+
+    def __new__(cls, body: Expr, rows: Expr | None = None, **options: Any) -> Expr:
+        if columns_of(body):
+            return super().__new__(cls, body, sp.Integer(rows_of(body)), **options)
+        return (prod if issubclass(cls, Prod) else total)(body, Named("n", rows))
 
     @property
     def free_symbols(self) -> set[Expr]:
@@ -324,6 +332,10 @@ def parameters_of(expr: Expr) -> frozenset[Expr]:
     return frozenset(s for s in symbols_of(expr) if not isinstance(s, Datum | Carrier))
 
 
+def is_discrete(parameter: Expr) -> bool:
+    return bool(parameter.is_integer) or isinstance(parameter, Listed)
+
+
 def columns_of(expr: Expr) -> list[Column]:
     return sorted((s for s in symbols_of(expr) if isinstance(s, Column)), key=lambda s: (s.name, s.key))
 
@@ -335,6 +347,11 @@ def is_constant(expr: Expr) -> bool:
 
 def rows_of(expr: Expr) -> int:
     return len(columns_of(expr)[0].content)
+
+
+def in_row(expr: Expr, replacements: dict[Expr, Expr]) -> Expr:
+    """With columns replaced where they mean the current row, and not inside a sum such as mean(x)."""
+    return expr.xreplace({fold: fold for fold in expr.atoms(Fold)} | replacements)
 
 
 def total(body: Expr, rows: int | Expr) -> Expr:

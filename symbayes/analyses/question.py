@@ -17,6 +17,7 @@ class Target:
     label: str
     formula: Callable[[], Expr]
     side: bool = False  # if undefined or out of reach, it is left out with a note
+    costly: Callable[[], str] = str  # why a side quantity is not worth its work unless it is asked for
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Question:
     contests: tuple[Contest, ...] = ()  # each gets a verdict
     steps: Callable[[], Sequence[Step]] = tuple  # the derivation in symbols
     result: str = ""  # the target whose formula is the headline, and ends the derivation
+    headline: Callable[[Evaluator | None], Step | None] | None = None  # in place of the result's formula
     tables: Callable[[Evaluator], Sequence[Table]] = lambda _: ()
     panels: Callable[[Evaluator], Sequence[Panel]] = lambda _: ()
     notes: Callable[[], Sequence[str]] = tuple

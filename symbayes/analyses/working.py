@@ -34,6 +34,8 @@ def values_in(expr: Expr, evaluator: Evaluator) -> dict[Expr, fmpq]:
 
 def headline(question: Question, evaluator: Evaluator | None) -> Step | None:
     """The result's formula: in symbols, or with the data put in where that makes it all numbers."""
+    if question.headline:
+        return question.headline(evaluator)
     if not question.result:
         return None
     target = question.targets[question.result]

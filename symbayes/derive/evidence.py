@@ -83,11 +83,13 @@ def _joint(h: Hypothesis, facts: Facts) -> Joint:
                 h.prior * h.given,
             )
         prior = work.closed_inside(h.prior, region) * h.given
+        if sp.Tuple(likelihood, prior).has(sp.zoo, sp.nan):
+            raise Divergent("it has no probability in its range")
         if h.given != 1:
             prior /= _share_given(h, work, region)
     except Divergent as error:
         raise InputError(
-            f"{h.place}: a density of {h.name} cannot be normalised, as {error}. Narrow its range."
+            f"{h.place}: a density of {h.name} cannot be normalised, as {error}. Change the range or the formula."
         ) from None
     return Joint(likelihood, prior, tuple(work.steps))
 

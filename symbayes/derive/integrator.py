@@ -1,7 +1,7 @@
 """Applies the rules until none fits. What is shown as steps is what was computed."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -10,9 +10,9 @@ from sympy import Expr
 
 from symbayes import notation as nt
 from symbayes import progress
-from symbayes.derive.rules import RULES
+from symbayes.derive.rules import RULES, beta, constraints, dirichlet, gamma, gaussian
 from symbayes.derive.statistics import Statistics
-from symbayes.derive.term import Powers, Rewrite, Site, Term, partition, powers_of, product, settled
+from symbayes.derive.term import Powers, Rewrite, Rule, Site, Term, partition, powers_of, product, settled
 from symbayes.errors import Divergent, OutOfReach
 from symbayes.evaluate.program import plain
 from symbayes.model.region import Region
@@ -20,6 +20,10 @@ from symbayes.notation import parameters_of
 from symbayes.report import Step
 
 MAX_REWRITES = 20_000
+MAX_DETOURS = 40  # rewritings tried in the hope of fewer dimensions
+MAX_DEPTH = 120
+# Which of these goes first can decide how many dimensions are left.
+RIVALS = (constraints.as_limits, dirichlet.integral, gaussian.whole_line, beta.integral, gamma.integral)
 
 
 @lru_cache(maxsize=4096)
@@ -30,11 +34,12 @@ def dimensions(expr: Expr) -> int:
 
 
 class Integrator:
-    def __init__(self) -> None:
+    def __init__(self, rules: Sequence[Rule] = RULES) -> None:
+        self.rules = rules
         self.steps: list[Step] = []
         self._names: dict[Expr, Expr] = {}
         self._stems: Counter[str] = Counter()
-        self._rewrites = 0
+        self._rewrites = self._detours = self._depth = 0
 
     def name(self, stem: str, expr: Expr) -> Expr:
         """A symbol for a formula in the data, unless the formula is as short as a symbol."""
@@ -90,17 +95,36 @@ class Integrator:
         return Integrator().integrate(term, outer)
 
     def _connected(self, site: Site, outer: Region) -> Expr:
-        for rewrite in (rewrite for rule in RULES for rewrite in rule(site)):
-            self._rewrites += 1
-            if self._rewrites > MAX_REWRITES:
-                raise OutOfReach(f"The derivation passed the limit of {MAX_REWRITES:,} steps.")
-            progress.advance("deriving", self._rewrites)
-            mark = len(self.steps)
-            self.note(rewrite.rule, rewrite.reason, rewrite.left, rewrite.right, outline=True)
-            if (value := self._follow(rewrite, site, outer)) is not None:
-                return value
-            del self.steps[mark:]
-        return _residual(site)
+        """The first rewriting that works, unless it leaves a multiple integral and another leaves less."""
+        mark, best = len(self.steps), None
+        for rule in self.rules if self._depth < MAX_DEPTH else ():
+            if best and rule not in RIVALS:
+                break
+            for rewrite in rule(site):
+                if (value := self._apply(rewrite, site, outer)) is not None:
+                    if best is None or dimensions(value) < dimensions(best[0]):
+                        best = value, self.steps[mark:]
+                    self._detours += dimensions(best[0]) > 1
+                del self.steps[mark:]
+                if best and (dimensions(best[0]) < 2 or rule not in RIVALS or self._detours > MAX_DETOURS):
+                    self.steps += best[1]
+                    return best[0]
+                if best and rule is not constraints.as_limits:
+                    break
+        self.steps += best[1] if best else []
+        return best[0] if best else _residual(site)
+
+    def _apply(self, rewrite: Rewrite, site: Site, outer: Region) -> Expr | None:
+        self._rewrites += 1
+        if self._rewrites > MAX_REWRITES:
+            raise OutOfReach(f"The derivation passed the limit of {MAX_REWRITES:,} steps.")
+        progress.advance("deriving", self._rewrites)
+        self.note(rewrite.rule, rewrite.reason, rewrite.left, rewrite.right, outline=True)
+        self._depth += 1
+        try:
+            return self._follow(rewrite, site, outer)
+        finally:
+            self._depth -= 1
 
     def _follow(self, rewrite: Rewrite, site: Site, outer: Region) -> Expr | None:
         continuous = sum(not site.term.discrete(x) for x in site.term.limits)

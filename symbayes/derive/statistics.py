@@ -57,9 +57,11 @@ class Statistics:
 
     def _by_cases(self, body: Expr) -> Expr | None:
         """Rows in which a condition on the data holds go apart from those in which it does not."""
-        inner = [e for e in sp.Mul.make_args(body) if e.is_Add or (e.is_Pow and e.base.is_Add)]
-        tests = (t for e in inner for t in sp.ordered(e.as_base_exp()[0].atoms(nt.Indicator)))
-        test = next((t for t in tests if columns_of(t) and not parameters_of(t)), None)
+        bases = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(body))
+        tests = (
+            t for b in bases if not isinstance(b, nt.Indicator) for t in sp.ordered(b.atoms(nt.Indicator))
+        )
+        test = next((t for t in tests if _of_the_row(t, body)), None)
         if test is None or None in (truths := self.region.facts.column(test)):
             return None
         cases = {
@@ -67,8 +69,8 @@ class Statistics:
         }
         parts = []
         for truth, rows in cases.items():
-            case = body.xreplace({test: sp.Integer(truth)})
-            case = case.xreplace(selection(case, rows, str(truth))) if len(cases) > 1 else case
+            case = nt.in_row(body, {test: sp.Integer(truth)})
+            case = nt.in_row(case, selection(case, rows, str(truth))) if len(cases) > 1 else case
             parts.append(
                 self._product(case, nt.Named(f"n{truth}" if len(cases) > 1 else "n", sp.Integer(len(rows))))
             )
@@ -135,6 +137,10 @@ class Statistics:
                 form, left[other] = form + share * other, left[other] - share * h
             squares.append(length * form**2)
         return sp.Add(*squares)
+
+
+def _of_the_row(test: Expr, body: Expr) -> bool:
+    return bool(columns_of(test)) and not parameters_of(test) and nt.in_row(body, {test: sp.S.One}) != body
 
 
 def _split_terms(total: Expr, test: object) -> tuple[Expr, Expr]:

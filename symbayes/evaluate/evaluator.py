@@ -82,7 +82,7 @@ class Evaluator:
     def enclose(self, expr: Expr, bits: int, at: Data | None = None) -> Enclosure:
         """One attempt at about `bits` bits. Cancellation can leave fewer."""
         with precision(bits + GUARD_BITS):
-            parts = [self._residual(part, bits) for part in residuals(expr)]
+            parts = [self._residual(part, bits) for part in sorted(residuals(expr), key=nt.is_constant)]
             obstacle = next((part.obstacle for part in parts if part.obstacle), "")
             if self.engine == "mpmath":
                 return Enclosure(self._estimate(expr, bits, at), False, obstacle)

@@ -19,6 +19,7 @@ from symbayes.evaluate.closed import Data
 from symbayes.evaluate.evaluator import Evaluator
 from symbayes.evaluate.program import distinct_rows
 from symbayes.notation import Datum, Named, Prod, columns_of, fraction, symbols_of
+from symbayes.read.watched import Watched
 
 T = TypeVar("T")
 Answers = dict[Expr, fmpq | None]
@@ -41,7 +42,7 @@ _LOCK = Lock()
 class Facts:
     def __init__(self, data: Data) -> None:
         self.data = data
-        self.evaluator = Evaluator(data)
+        self.evaluator = Evaluator({d: q.plain if isinstance(q, Watched) else q for d, q in data.items()})
         self.answers: Answers = {}
         self._known: Answers = {}
 
@@ -83,7 +84,8 @@ class Facts:
         if found is None:
             outer, self.answers = self.answers, {}
             try:
-                found = _Derived(self.answers, derive())
+                result = derive()
+                found = _Derived(dict(self.answers), result)
             finally:
                 self.answers = outer | self.answers
             with _LOCK:

@@ -102,10 +102,10 @@ class Program:
         body = Program([term], lambda e: not symbols_of(e) & running or is_entry(e))
         return Loop(node, body, tuple(filter(is_entry, body.inputs)))
 
-    def size(self, rows: Callable[[Loop], Rows]) -> int:
+    def size(self, rows: Callable[[Loop], int]) -> int:
         """The operations in one run."""
         return sum(
-            len(rows(op)[1]) * (op.body.size(rows) + 1) if isinstance(op, Loop) else max(1, len(slots) - 1)
+            rows(op) * (op.body.size(rows) + 1) if isinstance(op, Loop) else max(1, len(slots) - 1)
             for _, op, slots in self._code
         )
 

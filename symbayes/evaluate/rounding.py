@@ -17,7 +17,7 @@ def round_fraction(q: fmpq, digits: int) -> str:
     nearest = (scaled + fmpq(1, 2)).floor()
     if scaled.q == 2 and nearest % 2:
         nearest -= 1
-    return _decimal(q < 0, nearest, decade, digits)
+    return decimal_text(q < 0, nearest, decade, digits)
 
 
 def round_ball(x: arb, digits: int) -> str | None:
@@ -28,7 +28,7 @@ def round_ball(x: arb, digits: int) -> str | None:
     nearest = (abs(x) * arb(10) ** (digits - 1 - decade) + 0.5).floor().unique_fmpz()
     if nearest is None or nearest > fmpz(10) ** digits:
         return None
-    return _decimal(x < 0, nearest, decade, digits)
+    return decimal_text(x < 0, nearest, decade, digits)
 
 
 def most_digits(x: arb, digits: int) -> tuple[str, int] | None:
@@ -53,7 +53,7 @@ def _decade(x: arb) -> int:
     return decade + 1 if lowest >= arb(10) ** (decade + 1) else decade
 
 
-def _decimal(negative: bool, significand: fmpz, decade: int, digits: int) -> str:
+def decimal_text(negative: bool, significand: fmpz, decade: int, digits: int) -> str:
     figures = str(significand)
     if len(figures) > digits:  # 9.99… has rounded up to 10
         figures, decade = figures[:digits], decade + 1

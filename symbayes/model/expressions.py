@@ -39,6 +39,8 @@ class Scope:
                 return nt.rational(_literal(parts[0].text))
             case "name":
                 return self._named(parts[0].text)
+            case "truth":
+                return self._truth(parts[0])
             case "negative":
                 return elementwise(lambda x: -x, self.value(parts[1]))
             case "sum" | "product":
@@ -63,12 +65,13 @@ class Scope:
 
     def condition(self, node: Node) -> Expr:
         """The indicator of some chains of comparisons."""
-        indicators = []
-        for chain in node.parts:
-            sides = [*map(self.value, chain.parts[::2])]
-            for left, relation, right in zip(sides, chain.parts[1::2], sides[1:], strict=False):
-                indicators.append(as_vector(elementwise(_RELATIONS[relation.text], left, right)).product())
-        return sp.Mul(*indicators)
+        return sp.Mul(*(as_vector(self._truth(chain)).product() for chain in node.parts))
+
+    def _truth(self, chain: Node) -> Value:
+        """1 where a chain of comparisons holds, and 0 elsewhere."""
+        sides = [*map(self.value, chain.parts[::2])]
+        links = zip(sides, chain.parts[1::2], sides[1:], strict=False)
+        return elementwise(sp.Mul, *(elementwise(_RELATIONS[sign.text], a, b) for a, sign, b in links))
 
     def integer(self, expr: Expr) -> int:
         value = self.facts.value(expr) if nt.is_constant(expr) and not expr.is_infinite else None

@@ -294,7 +294,7 @@ class Builder:
             lo, hi = dist.support(facts)
             label = f"{name}[{i}]" if i else name
             entries[i] = x = (
-                sp.Symbol(label, real=True) if dist.atoms() else variable(dist.discrete, lo, facts, label)
+                nt.Listed(label, real=True) if dist.atoms() else variable(dist.discrete, lo, facts, label)
             )
             if not isinstance(dist, Joint):
                 prior = dist.density(x, facts) * (sp.Mul(*dist.conditions(x, facts)) if dist.atoms() else 1)

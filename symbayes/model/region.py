@@ -130,7 +130,7 @@ class Region:
         ]
         if lo == -sp.oo and hi == sp.oo:
             return self.zero(slope) and self._above(intercept, strict)
-        if strict and x.is_integer:
+        if strict and nt.is_discrete(x):
             return all(
                 self._above(e, end.is_finite is not False) for e, end in zip(ends, (lo, hi), strict=True)
             )
@@ -150,19 +150,20 @@ class Region:
             return False
         try:
             with precision(128):
-                lowest = self._interval(expr).lo.c
+                lowest = self.interval(expr).lo.c
         except OutOfReach:
             return False
         if proved := bool(lowest > 0 if strict else lowest >= 0):
             self.facts.pin(sp.Tuple(expr, *(end for ends in self.limits.values() for end in ends)))
         return proved
 
-    def _interval(self, expr: Expr) -> Interval:
+    def interval(self, expr: Expr) -> Interval:
+        """Bounds over the region, at the precision in force. They depend on the data, which are not pinned."""
         if expr.is_infinite:
             return REALS
         free = list(parameters_of(expr))
         sides = [
-            Interval(self._interval(self.limits[x][0]).lo, self._interval(self.limits[x][1]).hi) for x in free
+            Interval(self.interval(self.limits[x][0]).lo, self.interval(self.limits[x][1]).hi) for x in free
         ]
         return function_of(expr, free, Envelopes(), self.facts.evaluator.balls_at(128, 32))(*sides)  # type: ignore[no-any-return]
 
@@ -170,5 +171,5 @@ class Region:
 def _has_continuous(expr: Expr) -> bool:
     """Whether the expression plainly moves with a continuous parameter, and so is almost never 0."""
     inner = expr.args[0] if isinstance(expr, sp.Abs) else expr
-    lines = (linear(inner, x) for x in parameters_of(inner) if not x.is_integer)
+    lines = (linear(inner, x) for x in parameters_of(inner) if not nt.is_discrete(x))
     return any(line and line[0].is_Number and line[0] != 0 for line in lines)

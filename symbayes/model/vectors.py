@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 from sympy import Expr
 
-from symbayes.notation import Column, Named, columns_of, fraction, is_constant, prod, rational, total
+from symbayes.notation import Column, Named, columns_of, fraction, in_row, is_constant, prod, rational, total
 
 SHORT = 24  # numbers written out in place stay literal up to this many
 UNNAMED = "c"  # what a list written out in place is called
@@ -43,7 +43,7 @@ class Vector:
         cells = [self.cells[i] for i in rows]
         distinct = dict.fromkeys(cells)
         taken = selection(sp.Tuple(*distinct), rows, "")
-        moved = {cell: cell.xreplace(taken) for cell in distinct}
+        moved = {cell: in_row(cell, taken) for cell in distinct}
         return Vector(tuple(moved[cell] for cell in cells))
 
     def total(self) -> Expr:
@@ -64,7 +64,7 @@ class Vector:
         def over(cell: Expr, rows: list[int], number: int) -> Expr:
             if len(rows) == 1:
                 return row_of(cell, rows[0])
-            body = cell if len(groups) == 1 else cell.xreplace(selection(cell, rows, str(number)))
+            body = cell if len(groups) == 1 else in_row(cell, selection(cell, rows, str(number)))
             return fold(body, numeral(sp.Integer(len(rows))))
 
         return [over(cell, rows, number) for number, (cell, rows) in enumerate(groups.items(), 1)]
@@ -78,7 +78,7 @@ def row_of(cell: Expr, i: int) -> Expr:
         value = rational(column.content[i])
         return Named(f"{column.name}[{i + 1}]", value) if column.name != UNNAMED else numeral(value)
 
-    return cell.xreplace({column: entry(column) for column in columns_of(cell)})
+    return in_row(cell, {column: entry(column) for column in columns_of(cell)})
 
 
 def selection(expr: Expr, rows: Sequence[int], suffix: str) -> dict[Expr, Expr]:

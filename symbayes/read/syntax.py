@@ -161,6 +161,8 @@ def unparse(node: Node, within: int = 0) -> str:
             text = f"[{', '.join(inner[1:])}]"
         case "call":
             text = f"{inner[0]}({', '.join(inner[1:])})"
+        case "truth":
+            text = f"({inner[0]})"
         case "index":
             text = f"{unparse(parts[0], 3)}[{inner[1]}]"
         case _:

@@ -35,7 +35,9 @@ def as_limits(site: Site) -> Iterator[Rewrite]:
             continue
         inner = {y for x in parameters_of(z) & term.limits.keys() for y in _outside(x, term)}
         choices = [x for x in term.limits if x in symbols_of(z) and x not in inner and x not in term.atoms]
-        for x in sorted(choices, key=term.discrete):
+        others = [b for b in site.powers if isinstance(b, nt.Indicator)]
+        # The ends of a chain go first, so that its middle is left with both its neighbours done.
+        for x in sorted(choices, key=lambda x: (term.discrete(x), sum(x in symbols_of(b) for b in others))):
             if (pieces := _solve(z, x, site.region)) is not None:
                 strict = isinstance(condition, nt.Positive)
                 terms = [

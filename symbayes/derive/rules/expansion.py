@@ -61,7 +61,7 @@ def moments(site: Site) -> Iterator[Rewrite]:
 
 def _edge(base: Expr, site: Site) -> tuple[Expr, Expr] | None:
     """c and hi − x, or c and x − lo, if the base is their product."""
-    x, *others = parameters_of(base)
+    x, *others = parameters_of(base) or [None]
     if others or x not in site.term.limits or nt.columns_of(base) or not (line := linear(base, x)):
         return None
     for sign, end in zip((1, -1), site.term.limits[x], strict=True):

@@ -21,7 +21,7 @@ def cases(site: Site) -> Iterator[Rewrite]:
     for node in sp.ordered(term.integrand.atoms(sp.Abs, nt.Positive, nt.NonNegative)):
         z = node.args[0]
         free = nt.parameters_of(z)
-        if not free or not free <= term.limits.keys() or any(map(term.discrete, free)):
+        if not free & term.limits.keys() or any(map(term.discrete, free)):
             continue
         if nt.columns_of(z):
             if terms := _between_rows(site, node):

@@ -22,8 +22,7 @@ def _values(site: Site, x: Expr, most: int) -> list[Expr] | None:
     lo, hi = site.term.limits[x]
     if (
         not x.is_integer
-        or (x.is_Dummy
-        and x.name == "i")
+        or (x.is_Dummy and x.name == "i")
         or not nt.is_constant(hi - lo)
         or (hi - lo).has(sp.oo, -sp.oo)
     ):
@@ -65,9 +64,13 @@ def _cases(site: Site, x: Expr, values: list[Expr]) -> Rewrite:
 def listed(site: Site) -> Iterator[Rewrite]:
     """A few values, or listed ones, are written out."""
     for x in _by_neighbours(site):
-        if (values := _values(site, x, FEW)) is None:
+        # A change point: each of its values sorts the rows into groups that have their own statistics.
+        sorts_rows = any(
+            x in parameters_of(t) and nt.columns_of(t) for t in site.term.integrand.atoms(nt.Indicator)
+        )
+        if (values := _values(site, x, MANY if sorts_rows else FEW)) is None:
             continue
-        if _ranges_on(site, x):
+        if _ranges_on(site, x) or sorts_rows:
             yield _cases(site, x, values)
         else:
             part = product(site.involving(x))

@@ -22,10 +22,12 @@ from sympy import Expr
 
 from symbayes import notation as nt
 from symbayes.evaluate.arithmetics import taylor as t
+from symbayes.evaluate.arithmetics.clusters import clustered
 from symbayes.evaluate.arithmetics.taylor import EPS, Array, Taylor, constant
 from symbayes.evaluate.program import Arithmetic, Batch, Rows
 
 ROWS_AT_ONCE = 64
+CLUSTERS = 24  # at least so many stand for long data
 ZERO, ONE = Taylor(np.float64(0), {}, np.float64(0)), Taylor(np.float64(1), {}, np.float64(0))
 
 
@@ -189,7 +191,8 @@ def _by_arb(function: Callable[..., acb], below_one: bool = False) -> Callable[.
 
 
 class Discs(Arithmetic):
-    def __init__(self, dimensions: int) -> None:
+    def __init__(self, dimensions: int, clusters: bool = False) -> None:
+        self.clusters = clusters
         self.pieces = tuple(range(-dimensions, 0))
         self.table = {
             sp.Add: self.add,
@@ -274,27 +277,40 @@ class Discs(Arithmetic):
         return self.add(self.phi(b), multiply(_MINUS_ONE, self.phi(a)))
 
     def lift(self, number: Any) -> Disc:
-        disc = _constants([number], ())
+        disc = constants([number], ())
         small = type(number) is fmpq and number.q == 1 and abs(number) <= 4
         return replace(disc, integer=int(number)) if small else disc
 
     def batches(self, rows: Rows, depth: int) -> Sequence[Batch]:
         shape = (-1,) + (1,) * (len(self.pieces) + 1 + depth)
-        entries, counts = rows
+        columns, counts = (
+            [constants(column, (-1,)) for column in zip(*rows[0], strict=True)],
+            np.array(rows[1], float),
+        )
+        if (
+            self.clusters
+            and len(counts) > 2 * CLUSTERS
+            and depth == 0
+            and not any(column.L for column in columns)
+        ):
+            models, counts = clustered([linear(column) for column in columns], counts, CLUSTERS)
+            columns = [replace(column, P=model) for column, model in zip(columns, models, strict=True)]
+
+        def cut(z: Taylor | None, part: slice) -> Taylor | None:
+            g = {j: x[part].reshape(shape) for j, x in z.g.items()} if z else {}
+            return z and Taylor(z.c[part].reshape(shape), g, z.r[part].reshape(shape))
+
         parts = [slice(i, i + ROWS_AT_ONCE) for i in range(0, len(counts), ROWS_AT_ONCE)]
         return [
-            (
-                [_constants(column, shape) for column in zip(*entries[part], strict=True)],
-                np.array(counts[part], float).reshape(shape),
-            )
+            ([replace(z, L=cut(z.L, part), P=cut(z.P, part)) for z in columns], counts[part].reshape(shape))
             for part in parts
         ]
 
     def fold(self, multiply: bool, parts: Iterable[tuple[Any, Any]], depth: int) -> Disc:
         return (
-            self.table[sp.Mul](*(_product(*p) for p in parts))
+            self.table[sp.Mul](*(_product(*p, depth) for p in parts))
             if multiply
-            else self.add(*(_sum(*p) for p in parts))
+            else self.add(*(_sum(*p, depth) for p in parts))
         )
 
 
@@ -306,22 +322,30 @@ def _relative(z: Disc, top: Taylor, leads: Array) -> Taylor:
     return share * z.P if z.P else share
 
 
-def _sum(z: Disc, counts: Array) -> Disc:
+def _over_rows(z: Taylor, counts: Array, depth: int) -> Taylor:
+    """Within a cluster the deviations from its mean sum to 0, and so do the terms linear in them.
+    Only the outermost loop has clusters."""
+    shared = Taylor(z.c, {j: g for j, g in z.g.items() if j >= 0 or depth > 0}, z.r)
+    return t.total(shared * constant(counts) if counts.max() > 1 else shared + Taylor(0 * counts, {}, 0.0))
+
+
+def _sum(z: Disc, counts: Array, depth: int) -> Disc:
     if z.L is None:
-        return Disc(P=t.total(linear(z) * constant(counts) if counts.max() > 1 else linear(z)))
+        return Disc(P=_over_rows(linear(z), counts, depth))
     level = np.max(z.L.c.real + 0 * counts, axis=0)  # a real constant on each disc changes no branch
     scale = Taylor(level, {}, np.float64(0))
-    return Disc(scale, t.total(linear(Disc(z.L - scale, z.P)) * constant(counts)))
+    return Disc(scale, _over_rows(linear(Disc(z.L - scale, z.P)), counts, depth))
 
 
-def _product(z: Disc, counts: Array) -> Disc:
-    each = power(z, Disc(P=constant(counts), natural=True))
+def _product(z: Disc, counts: Array, depth: int) -> Disc:
+    each = power(z, Disc(P=ONE, natural=True))
     assert each.L
     clear = np.all((each.P or ONE).r + 0 * counts == 0, axis=0)
-    return Disc(t.total(each.L), Taylor(1.0 * clear, {}, 1.0 * ~clear), np.sum(each.cut + 0 * counts, axis=0))
+    unit = Taylor(1.0 * clear, {}, 1.0 * ~clear)
+    return Disc(_over_rows(each.L, counts, depth), unit, np.sum(each.cut + 0 * counts, axis=0))
 
 
-def _constants(numbers: Sequence[Any], shape: tuple[int, ...]) -> Disc:
+def constants(numbers: Sequence[Any], shape: tuple[int, ...]) -> Disc:
     def model(balls: Sequence[arb]) -> Taylor:
         centre, radius = np.array([(float(x), float(x.rad())) for x in balls]).T
         return t.rounded(centre.reshape(shape), {}, radius.reshape(shape))

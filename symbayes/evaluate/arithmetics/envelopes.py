@@ -40,8 +40,13 @@ class Interval(NamedTuple):
         return Interval(-self.hi, -self.lo)
 
 
-class LogGamma(nt.Internal):
-    """ln Γ(1 + z)."""
+class StirlingRest(nt.Internal):
+    """ln Γ(1 + z) − (z + ½) ln(1 + z) + z, for z ≥ 0."""
+
+
+def _stirling_rest() -> "Interval":
+    least = (2 * arb.pi()).log() / 2 - 1
+    return between(least, least + fmpq(1, 12))
 
 
 ZERO, ONE, TOP = End(arb(0)), End(arb(1)), End(INF)
@@ -112,12 +117,10 @@ def _signed_root(x: Interval, p: arb) -> Interval:
 
 
 class Envelopes(Arithmetic):
-    """`starts` holds T for each unbounded side of the box at hand. Where neither of two terms outgrows
-    the other, a bound from below keeps the one that grows along the side `favoured`, or else their mean."""
+    """`starts` holds T for each unbounded side of the box at hand."""
 
     def __init__(self) -> None:
         self.starts: Sequence[fmpq] = ()
-        self.favoured: int | None = None
         unit = lambda *_: Interval(ZERO, ONE)  # noqa: E731
         self.table = {
             sp.Add: self.add,
@@ -129,8 +132,8 @@ class Envelopes(Arithmetic):
             sp.sin: self._wave(arb.sin),
             sp.cos: self._wave(arb.cos),
             sp.atan: self._increasing(arb.atan),
-            nt.Gamma: lambda z: _multiply(self.exp(self.log_gamma(z)), _signed_root(_clipped(z), arb(-1))),
-            LogGamma: self.log_gamma,
+            nt.Gamma: self.gamma,
+            StirlingRest: lambda _: _stirling_rest(),
             nt.Rising: self.rising,
             nt.OneMinusExp: lambda z: -self.expm1(-z),
             nt.Phi: self.phi,
@@ -170,8 +173,8 @@ class Envelopes(Arithmetic):
             return above(x.c + y.c, _zipped(max, x.growth, y.growth))
         if x.c > 0 or y.c > 0:
             return x if x.c > 0 else y
-        if (side := self.favoured) is not None:
-            return max(x, y, key=lambda end: end.growth[2 * side : 2 * side + 2] or (NIL, NIL))
+        if not (x.growth and y.growth):
+            return y if x.growth else x
         return above(-2 * (x.c * y.c).sqrt(), _zipped(lambda a, b: (a + b) / 2, x.growth, y.growth))
 
     def add(self, *terms: Interval) -> Interval:
@@ -265,18 +268,19 @@ class Envelopes(Arithmetic):
             return between(lo.expm1() if lo.is_finite() else arb(-1), hi.expm1())
         return self.add(self.exp(x), Interval(-ONE, -ONE))
 
-    def log_gamma(self, z: Interval) -> Interval:
-        """ln Γ(y) = (y − ½)(ln y − 1) + ½ ln(2π/e) + θ/12 for y = 1 + z ≥ 1."""
+    def gamma(self, z: Interval) -> Interval:
         z = _clipped(z)
-        half, rest = self.lift(fmpq(1, 2)), ((2 * arb.pi()).log() - 1) / 2
         logs = self.add(self.log(self.add(z, Interval(ONE, ONE))), Interval(-ONE, -ONE))
-        return self.add(_multiply(self.add(z, half), logs), between(rest, rest + fmpq(1, 12)))
+        half = self.lift(fmpq(1, 2))
+        level = self.add(_multiply(self.add(z, half), logs), half, _stirling_rest())
+        return _multiply(self.exp(level), _signed_root(z, arb(-1)))
 
     def rising(self, x: Interval, k: Interval) -> Interval:
-        """Γ(x + k)/Γ(x) lies between xᵏ and x (x + k)ᵏ⁻¹, by the log-convexity of Γ."""
-        x, k = _clipped(x), _clipped(k)
-        other = _multiply(x, self.power(self.add(x, k), self.add(k, Interval(-ONE, -ONE))))
-        return _hull(self.power(x, k), other)
+        """It is x/(x + k) times the same at y = x + 1, which lies between yᵏ and y (y + k)ᵏ⁻¹ as Γ is log-convex."""
+        x, k, one = _clipped(x), _clipped(k), Interval(ONE, ONE)
+        y, share = self.add(x, one), self.add(one, _multiply(k, _signed_root(x, arb(-1))))
+        other = _multiply(y, self.power(self.add(y, k), self.add(k, -one)))
+        return _multiply(_hull(self.power(y, k), other), _signed_root(share, arb(-1)))
 
     def phi(self, z: Interval) -> Interval:
         lo, hi = self.flat(z)

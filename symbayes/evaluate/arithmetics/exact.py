@@ -44,6 +44,11 @@ def expanded(x: Any) -> Any:
         return x
     if x.coefficient == 0:
         return fmpq(0)
+    # Only now, since a false indicator may yet have made the whole product 0.
+    if any(z <= 0 for z, _ in x.gammas):
+        raise Undefined("a formula takes the factorial of a negative number")
+    if any(base <= 0 and (exponent.q != 1 or base == 0) for base, exponent in x.powers):
+        raise Undefined("a formula divides by zero, or takes the root of a negative number")
     budget = _Budget()
     factors = [*_gamma_factors(x.gammas, budget), *_power_factors(x.powers, budget)]
     return multiply(x.coefficient, *factors)
@@ -190,7 +195,7 @@ def power(base: Any, exponent: Any) -> Any:
             raise TooLarge
         return _lowered((coefficient * rest) ** rational(exponent))
     if (base == 0 and exponent < 0) or (base < 0 and exponent.q != 1):
-        raise Undefined("a formula divides by zero" if base == 0 else "a formula takes a negative's root")
+        return Product(fmpq(1), powers=((base, exponent),))
     if base == 0 or (exponent.q == 1 and (abs(exponent) == 1 or abs(exponent.p) * base.height_bits() < 4096)):
         return base if base == 0 else base**exponent.p
     return Product(fmpq(1), powers=((base, exponent),))
@@ -199,8 +204,6 @@ def power(base: Any, exponent: Any) -> Any:
 def gamma(z: Any) -> Any:
     if not isinstance(z := expanded(z), fmpq):
         return nt.Gamma(z)
-    if z <= 0:
-        raise Undefined("a formula takes the factorial of a negative number")
     return Product(fmpq(1), gammas=((z, fmpq(1)),))
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
-from flint import arb, fmpq
+from flint import arb
 
 from symbayes.evaluate.arithmetics.balls import BALLS
 from symbayes.evaluate.program import Arithmetic
@@ -53,17 +53,17 @@ class BallGrid(Grid):
         root = direct(sp.sqrt, arb.sqrt)
 
         def power(base: Any, exponent: Any) -> Any:
-            if _size(base) and type(base.flat[0]) is arb and type(exponent) is arb:
+            """Arb's power of a ball around 0 is nan; the caller then turns to the plain `Grid`."""
+            if not _size(base) or type(base.flat[0]) is not arb:
+                return general[sp.Pow](base, exponent)
+            if type(exponent) is arb:
                 if exponent == -1:
                     return _ONE / base
-                if exponent == 2:
-                    return base * base
+                if exponent in (2, 3, 4):
+                    return reduce(mul, [base] * int(exponent.unique_fmpz()))
                 if exponent == 0.5:
                     return root(base)
-                if not exponent.is_integer() or exponent < 0:
-                    return base**exponent
-            whole = type(exponent) is arb and exponent.is_integer()
-            return general[sp.Pow](base, fmpq(exponent.unique_fmpz()) if whole else exponent)
+            return base**exponent
 
         self.table = general | {
             sp.Pow: power,

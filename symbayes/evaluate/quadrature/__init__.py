@@ -19,14 +19,13 @@ from symbayes.notation import is_constant
 from symbayes.precision import precision
 
 MAX_PROVED_DIMENSIONS = 3
+NESTED = "A density has a normalising constant that has no closed form and varies with the parameters or the rows. That is not supported."
 BOUND_BITS = 128  # of the constants that error bounds start from
 
 
 def enclose(part: Expr, evaluator: Evaluator, bits: int) -> Enclosure:
     if not is_constant(part):
-        raise OutOfReach(
-            "An integral with no closed form lies inside another; such nesting is not supported."
-        )
+        raise OutOfReach(NESTED)
     if isinstance(part, sp.Sum):
         from symbayes.evaluate.quadrature.infinite_sums import enclose_sum
 

@@ -16,7 +16,7 @@ from symbayes.evaluate.algebra import one_exponential, without_cancellation
 from symbayes.evaluate.program import plain
 
 Kind = Literal["plain", "geometric", "lower end", "upper end", "both ends"]
-Limit = tuple[Expr, Expr, Expr]
+Sides = tuple[tuple[float, float], ...]  # a box: the range of u on each axis
 
 
 @dataclass(frozen=True)

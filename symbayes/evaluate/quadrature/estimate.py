@@ -8,8 +8,8 @@ from mpmath import mp
 
 from symbayes.evaluate.arithmetics.grids import Grid
 from symbayes.evaluate.arithmetics.multiprecision import MPMATH, to_ball, to_mpf
+from symbayes.evaluate.quadrature.charts import Sides
 from symbayes.evaluate.quadrature.gauss import Rule, scaled_nodes, tensor_rule
-from symbayes.evaluate.quadrature.integrand import Sides
 from symbayes.evaluate.quadrature.plan import Plan
 
 

@@ -1,6 +1,6 @@
 """The sum over a plan's boxes: Gauss–Legendre rules in Arb, with every error added to the radius."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from math import inf, log, prod
 from typing import Any
@@ -8,20 +8,23 @@ from typing import Any
 import numpy as np
 from flint import arb, ctx
 
-from symbayes import progress
-from symbayes.evaluate.arithmetics.grids import BALL_GRID
+from symbayes.evaluate.arithmetics.balls import BALLS
+from symbayes.evaluate.arithmetics.grids import BALL_GRID, Grid
 from symbayes.evaluate.arithmetics.taylor import Array
 from symbayes.evaluate.evaluator import GUARD_BITS, Enclosure, Evaluator
 from symbayes.evaluate.quadrature import ellipses
-from symbayes.evaluate.quadrature.charts import Axis
-from symbayes.evaluate.quadrature.integrand import Sides
-from symbayes.evaluate.quadrature.plan import Box, Plan
+from symbayes.evaluate.quadrature.charts import Axis, Sides
+from symbayes.evaluate.quadrature.cores import summed
+from symbayes.evaluate.quadrature.plan import Plan
+from symbayes.evaluate.quadrature.survey import Box
 from symbayes.precision import precision
 
-MAX_OPERATIONS = 1.2e9  # counted at 128 bits; longer numbers count for more
-NODES_AT_ONCE = 40_000
+MAX_OPERATIONS = 2e9  # counted at 512 bits or fewer; longer numbers count for more
+NODES_AT_ONCE = 20_000
+LIMIT = "the work limit for quadrature was reached"
 
 Rule = Callable[[Sides, Sequence[int]], arb]
+Schedule = Mapping[Box, Sequence[int]]  # the points along each axis, for the boxes that get a rule
 
 
 @lru_cache(maxsize=256)
@@ -33,14 +36,16 @@ def legendre(n: int, bits: int) -> tuple[Array, Array]:
     return np.array(nodes, object), np.array(weights, object)
 
 
-def tensor_rule(f: Callable[..., Any], nodes: Sequence[Array], weights: Sequence[Array]) -> Any:
-    d, step = len(nodes), max(1, NODES_AT_ONCE // prod(map(len, nodes[1:])))
-    total = 0
+def tensor_rule(
+    f: Callable[..., Any], nodes: Sequence[Array], weights: Sequence[Array], rows: int = 0
+) -> Any:
+    """With `rows`, f has an axis of that length in front, and so has the result."""
+    step, total = max(1, NODES_AT_ONCE // prod(map(len, nodes[1:])) // max(1, rows)), 0
     for part in (slice(i, i + step) for i in range(0, len(nodes[0]), step)):
         grid = np.ix_(nodes[0][part], *nodes[1:])
-        values = np.broadcast_to(np.asarray(f(*grid), object), [x.size for x in grid])
-        for j in reversed(range(d)):
-            values = values.dot(weights[j][part] if j == 0 else weights[j])
+        values = np.broadcast_to(np.asarray(f(*grid), object), [rows] * bool(rows) + [x.size for x in grid])
+        for w in reversed([weights[0][part], *weights[1:]]):
+            values = values.dot(w)
         total += values
     return total
 
@@ -62,14 +67,13 @@ def arb_rule(plan: Plan, evaluator: Evaluator) -> Rule:
     """Rounding errors are part of each ball. Where they matter, the box is done again at more bits."""
     functions: dict[int, Callable[..., Any]] = {}
     tolerance = arb(plan.log_tolerance(plan.bits, len(plan.boxes))).exp()
+    first = plan.bits + GUARD_BITS // 2
 
     def rule(sides: Sides, points: Sequence[int]) -> arb:
-        for bits in (plan.bits, 2 * plan.bits + 64, 4 * plan.bits + 1024):
-            with precision(bits + GUARD_BITS // 2):
+        for bits, grid in [(first, BALL_GRID), (2 * first, BALL_GRID), (4 * first + 1024, Grid(BALLS))]:
+            with precision(bits):
                 if bits not in functions:
-                    functions[bits] = plan.f.function(
-                        BALL_GRID, evaluator.balls_at(bits + GUARD_BITS // 2, plan.bits)
-                    )
+                    functions[bits] = plan.f.function(grid, evaluator.balls_at(bits, plan.bits + 8))
                 value = arb(tensor_rule(functions[bits], *scaled_nodes(plan.f.axes, sides, points)))
             if value.rad() < tolerance:
                 break
@@ -78,53 +82,56 @@ def arb_rule(plan: Plan, evaluator: Evaluator) -> Rule:
     return rule
 
 
-def _ladder(n: float) -> int:
-    """Few distinct degrees, since at high precision the nodes cost as much as the integrand."""
-    step = 1 << max(0, int(n).bit_length() - (4 if n < 128 else 3))
-    return -(-int(n) // step) * step
-
-
-def _schedule(plan: Plan, bits: int) -> dict[Box, list[int]]:
-    tolerance = plan.log_tolerance(bits, len(plan.boxes))
+def schedule(plan: Plan, bits: int) -> Schedule:
+    tolerance = plan.log_tolerance(bits, 2 * len(plan.boxes))
     needs = {b: plan.points(b, tolerance) for b in plan.boxes if b.constants and b.upper > tolerance}
-    usable = {b: need for b, need in needs.items() if max(need) < 4 * plan.most_points}
-    return {b: [int(n) if len(need) > 1 else _ladder(n) for n in need] for b, need in usable.items()}
+    usable = {b: [*map(int, need)] for b, need in needs.items() if max(need) < 4 * plan.most_points}
+    if plan.dimensions > 1 or bits < 200:
+        return usable
+    # At high precision a table of nodes costs as much as the integrand, so the panels share a few.
+    ladder: list[int] = []
+    for n in sorted((n for (n,) in usable.values()), reverse=True):
+        ladder += [n] if not ladder or n < 0.6 * ladder[-1] else []
+    return {b: [min(m for m in ladder if m >= n)] for b, (n,) in usable.items()}
 
 
 def integrate(plan: Plan, rule: Rule) -> Enclosure:
     bits, obstacle = plan.bits, plan.obstacle
-    schedule = _schedule(plan, bits)
-    while (work := sum(map(prod, schedule.values()))) * plan.f.cost * max(
-        1, bits / 512
-    ) ** 1.6 > MAX_OPERATIONS:
-        if (bits := bits * 7 // 8) < 4:
-            return Enclosure(arb.nan(), obstacle="the work limit for quadrature was reached")
-        schedule, obstacle = _schedule(plan, bits), "the work limit for quadrature was reached"
-    total, done = arb(0), 0
-    for box in plan.boxes:
-        if points := schedule.get(box):
-            progress.advance("integrating", done, work)
-            total += rule(box.sides, points) + _within(_log_error(plan, box, points))
-            done += prod(points)
-        else:
-            total += _remainder(box, plan.guessing)
+    while True:
+        rules = schedule(plan, bits)
+        costs = [prod(points) * plan.f.cost * max(1, bits / 512) ** 1.6 for points in rules.values()]
+        tables = (
+            sum(n * n for n in {n for points in rules.values() for n in points}) * max(1, bits / 512) ** 1.6
+        )
+        if sum(costs) + tables <= MAX_OPERATIONS:
+            break
+        bits, obstacle = bits * 7 // 8, LIMIT
+        if bits < 4:
+            return Enclosure(arb.nan(), obstacle=LIMIT)
+    tasks = [lambda b=box, n=points: b.copies * rule(b.sides, n) for box, points in rules.items()]
+    total = summed(tasks, costs) + remainder(plan, rules)
     if not obstacle and not total.is_finite():
         obstacle = "the integrand has no value at some point of the domain"
     return Enclosure(total, not plan.guessing, obstacle)
 
 
-def _log_error(plan: Plan, box: Box, points: Sequence[int]) -> float:
+def remainder(plan: Plan, rules: Schedule) -> arb:
+    """The errors of the rules, and the shares of the boxes that get none."""
+    parts = (_error(plan, b, rules[b]) if b in rules else _share(b, plan.guessing) for b in plan.boxes)
+    return sum((box.copies * part for box, part in zip(plan.boxes, parts, strict=True)), arb(0))
+
+
+def _error(plan: Plan, box: Box, points: Sequence[int]) -> arb:
     axes = zip(box.constants, points, plan.f.degrees, strict=True)
-    errors = [ellipses.log_error(plan.cover, c, n) for c, n, degree in axes if 2 * n <= degree]
-    return max(errors) + log(len(errors)) + 1e-6 if errors else -inf
+    errors = [ellipses.log_error(plan.survey.cover, c, n) for c, n, degree in axes if 2 * n <= degree]
+    return _within(max(errors) + log(len(errors)) + 1e-6 if errors else -inf)
+
+
+def _share(box: Box, guessing: bool) -> arb:
+    bound = _within(box.upper)
+    between = arb.union(*box.envelope) if box.envelope and not guessing else bound
+    return between if between.rad() < bound.rad() else bound
 
 
 def _within(log_radius: float) -> arb:
     return arb(0) if log_radius == -inf else arb(0, arb(log_radius).exp())
-
-
-def _remainder(box: Box, guessing: bool) -> arb:
-    """The share of a box that gets no rule."""
-    bound = _within(box.upper)
-    between = arb.union(*box.envelope) if box.envelope and not guessing else bound
-    return between if between.rad() < bound.rad() else bound

@@ -10,7 +10,7 @@ from symbayes.evaluate.closed import Closed
 from symbayes.evaluate.evaluator import Enclosure
 from symbayes.evaluate.functions import function_of
 from symbayes.evaluate.program import plain
-from symbayes.evaluate.quadrature.integrand import for_envelopes, ray
+from symbayes.evaluate.quadrature.tails import for_envelopes, ray
 from symbayes.evaluate.series import term_ratio
 
 MAX_TERMS = 1 << 18
@@ -34,7 +34,7 @@ def _tail(term: Expr, index: Expr, start: int, closed: Closed) -> arb:
     """A bound on Σ|t(i)| from i = start on: by a geometric series, or else by an integral."""
     arithmetic = Envelopes()
     arithmetic.starts = [arb(start).log().mid().fmpq()]
-    indexes = ray(arb(start), True, 0, 1)
+    indexes = ray(arb(start), [1])
     if (ratio := term_ratio(term, index)) is not None:
         lo, hi = arithmetic.flat(function_of(ratio, [index], arithmetic, closed)(indexes))
         first = abs(arb(closed(term, {index: fmpq(start)})))

@@ -107,6 +107,10 @@ def ordered(lo: Expr, hi: Expr, strict: bool = True) -> list[Requirement]:
     return [((Positive if strict else NonNegative)(hi - lo), hi - lo, "hi − lo must be positive")]
 
 
+def whole_ends(lo: Expr, hi: Expr) -> list[Requirement]:
+    return [(Whole(end), end, "lo and hi must be whole numbers") for end in (lo, hi) if not end.is_infinite]
+
+
 def probabilities(p: Vector, name: str = "p") -> list[Requirement]:
     each = [(NonNegative(q), q, f"each of {name} must be 0 or more") for q in dict.fromkeys(p.items())]
     return [*each, (Vanishes(p.total() - 1), p.total(), f"{name} must sum to 1")]

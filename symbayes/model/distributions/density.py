@@ -11,6 +11,7 @@ from symbayes.model.distributions.base import (
     Requirement,
     ordered,
     variable,
+    whole_ends,
 )
 
 
@@ -23,7 +24,8 @@ class Density(Distribution):
     forms = ("<expression>, lo, hi",)
 
     def requirements(self) -> list[Requirement]:
-        return ordered(self.lo, self.hi, strict=not self.discrete)
+        ends = whole_ends(self.lo, self.hi) if self.discrete else []
+        return ends + ordered(self.lo, self.hi, strict=not self.discrete)
 
     def support(self, facts: Facts) -> tuple[Expr, Expr]:
         return self.lo, self.hi

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from sympy import Expr
 
-from symbayes import notation as nt
 from symbayes.evaluate.facts import Facts
 from symbayes.model.distributions.base import (
     Distribution,
     Requirement,
     ordered,
+    whole_ends,
 )
 
 
@@ -22,8 +22,7 @@ class DiscreteUniform(Distribution):
     discrete = True
 
     def requirements(self) -> list[Requirement]:
-        whole = [(nt.Whole(end), end, "lo and hi must be whole numbers") for end in (self.lo, self.hi)]
-        return whole + ordered(self.lo, self.hi, strict=False)
+        return whole_ends(self.lo, self.hi) + ordered(self.lo, self.hi, strict=False)
 
     def support(self, facts: Facts) -> tuple[Expr, Expr]:
         return self.lo, self.hi

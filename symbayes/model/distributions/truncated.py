@@ -11,6 +11,7 @@ from symbayes.model.distributions.base import (
     Distribution,
     Requirement,
     ordered,
+    whole_ends,
 )
 from symbayes.model.region import Region
 from symbayes.model.vectors import Misuse
@@ -25,7 +26,8 @@ class Truncated(Distribution):
     forms = ("{dist}, lo, hi",)
 
     def requirements(self) -> list[Requirement]:
-        return [*self.dist.requirements(), *ordered(self.lo, self.hi, strict=not self.discrete)]
+        ends = whole_ends(self.lo, self.hi) if self.discrete and not self.atoms() else []
+        return [*self.dist.requirements(), *ends, *ordered(self.lo, self.hi, strict=not self.discrete)]
 
     def support(self, facts: Facts) -> tuple[Expr, Expr]:
         lo, hi = self.dist.support(facts)
@@ -35,12 +37,11 @@ class Truncated(Distribution):
         if self.improper:
             return self.dist.density(x, facts)
         lo, hi = self.support(facts)
-        mass = self.dist.mass(lo, hi, facts)
         if nt.is_constant(hi - lo) and not Region(facts, {}).holds(
             ordered(lo, hi, strict=not self.discrete)[0][0]
         ):
             raise Misuse("the distribution has no probability between lo and hi. Widen the range.")
-        return self.dist.density(x, facts) / mass
+        return self.dist.density(x, facts) / self.dist.mass(lo, hi, facts)
 
     def atoms(self) -> tuple[Expr, ...]:
         return self.dist.atoms()
