@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from symbayes.analyses.diagnostic import odds as odds
     from symbayes.analyses.proportions import binomial as binomial
     from symbayes.analyses.proportions import proportions as proportions
+    from symbayes.cli.entries import handout as handout
+    from symbayes.cli.entries import verify as verify
     from symbayes.report import Quantity as Quantity
     from symbayes.report import Report as Report
 
@@ -33,7 +35,8 @@ _HOMES = {
     "mcnemar": "analyses.counts",
     "rates": "analyses.counts",
     "classical": "analyses.classical",
-    "verify": "analyses.verify",
+    "verify": "cli.entries",
+    "handout": "cli.entries",
     "batch": "analyses.batch",
     "sweep": "analyses.sweep",
     "sequential": "analyses.sequential",

@@ -142,6 +142,8 @@ class Report(Mapping[str, Quantity]):
     notes: tuple[str, ...] = ()
     model: str = ""  # a model file that gives the same result
     bare: bool = False  # only named quantities were asked for: text prints their decimals alone
+    preface: str = ""  # words that stand under the title
+    parts: tuple["Report", ...] = ()  # the worked examples of a handout
 
     def __getitem__(self, name: str) -> Quantity:
         if name not in self.quantities:
@@ -157,9 +159,12 @@ class Report(Mapping[str, Quantity]):
     @property
     def exit_status(self) -> int:
         verdicts = {check.verdict for check in self.checks}
+        # A handout that shows up a false number has done its job; one with a part missing has not.
+        verdicts |= {check.verdict for part in self.parts for check in part.checks} & {"error"}
         if verdicts & {"false", "error"}:
             return 1
-        return 3 if "undecided" in verdicts or any(q.shortfall for q in self.values()) else 0
+        short = any(q.shortfall for report in (self, *self.parts) for q in report.values())
+        return 3 if short or "undecided" in verdicts else 0
 
     def render(self, format: str = "text") -> str:
         """The report as text, json, latex, markdown, html or csv."""

@@ -30,17 +30,19 @@ class Checker:
         self.rounded = RoundedInputs(request) if options.get("rounded_inputs") else None
 
     def added_to(self, report: Report) -> Report:
-        report = replace(report, checks=(*report.checks, *(self._check(*claim) for claim in self.claims)))
+        report = replace(report, checks=(*report.checks, *(self.check(*claim) for claim in self.claims)))
         if self.rounded:
             report = self._with_ranges(report, self.rounded)
         if self.options.get("cross_check"):
-            from symbayes.analyses.crosscheck import cross_checked
-
-            names = [*dict.fromkeys([*report, *self.claimed])]
-            report = cross_checked(report, self.question, names, digits_of(self.options))
+            report = self.cross_checked(report, [*report, *self.claimed])
         return report
 
-    def _check(self, name: str, printed: Printed) -> Check:
+    def cross_checked(self, report: Report, names: list[str]) -> Report:
+        from symbayes.analyses.crosscheck import cross_checked  # it loads NumPy
+
+        return cross_checked(report, self.question, [*dict.fromkeys(names)], digits_of(self.options))
+
+    def check(self, name: str, printed: Printed) -> Check:
         target = self.question.targets[name]
         try:
             right = holds(printed, target.formula(), self.evaluator)

@@ -32,7 +32,10 @@ def diagnosis(name: str, printed: Printed, question: Question, evaluator: Evalua
     """The slips that would give the printed value, the plainest first. A match is no proof of the cause."""
     ratio = _ratio_behind(name, question)
     if printed.kind == "inequality":  # too many values satisfy one for any other match to be telling
-        suspects = [*islice(_rescalings(name, ratio, question, evaluator), int(name == ratio))]
+        formula = question.targets[name].formula()
+        swapped = 1 / formula if name == ratio else -formula
+        words = "the reciprocal ratio, with the hypotheses swapped"
+        suspects: list[Suspect] = [(words, lambda: (swapped, evaluator))] * _reversible(ratio)
     else:
         suspects = [*_rescalings(name, ratio, question, evaluator)]
         if printed.figures > 1 or printed.kind == "fraction":
@@ -74,6 +77,10 @@ def _ratio_behind(name: str, question: Question) -> str:
     return plain if is_ratio and plain in question.targets else ""
 
 
+def _reversible(ratio: str) -> bool:
+    return ratio.startswith("bf") or ratio in ("prior_odds", "posterior_odds")
+
+
 def _rescalings(name: str, ratio: str, question: Question, evaluator: Evaluator) -> Iterator[Suspect]:
     """The right number on the wrong scale."""
     target = question.targets[ratio or name]
@@ -82,11 +89,11 @@ def _rescalings(name: str, ratio: str, question: Question, evaluator: Evaluator)
         return words, lambda: (function(target.formula()), evaluator)
 
     if ratio and target.formula() not in (0, sp.oo):
-        reversible = "bf" in ratio or "odds" in ratio
+        reversible = _reversible(ratio)
         if name != ratio:
             yield suspect(f"{target.label} itself, with no logarithm taken", lambda x: x)
         if reversible:
-            yield suspect(f"the reciprocal of {target.label}: the hypotheses are swapped", lambda x: 1 / x)
+            yield suspect(f"the reciprocal of {target.label}, with the hypotheses swapped", lambda x: 1 / x)
         for words, log in _LOGARITHMS.items():
             yield suspect(f"{words} {target.label}", log)
             negated = f"{words} the reciprocal of" if reversible else f"minus {words}"
@@ -109,9 +116,9 @@ def _variants(name: str, question: Question, request: Request) -> Iterator[Suspe
         return 1 / formula if inverted else formula, other.facts.evaluator
 
     for words, overrides in question.variants.items():
-        yield f"the value with {words}", partial(value, overrides, False)
+        yield f"the result of {words}", partial(value, overrides, False)
     for words, overrides in question.variants.items() if name.startswith("bf") else ():
-        yield f"the reciprocal of the value with {words}", partial(value, overrides, True)
+        yield f"the reciprocal of the result of {words}", partial(value, overrides, True)
 
 
 def _neighbours(name: str, ratio: str, question: Question, evaluator: Evaluator) -> Iterator[Suspect]:

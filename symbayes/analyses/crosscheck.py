@@ -61,8 +61,8 @@ def cross_checked(report: Report, question: Question, names: Sequence[str], digi
         }
     derivations = dict(_against_quadrature(question, digits))
     sections = {
-        "Cross-check of the arithmetic (exact and Arb are proved; mpmath is an estimate)": arithmetics,
-        "Cross-check of the derivation, against quadrature of the integral that it starts from": derivations,
+        "Cross-check of the arithmetic": arithmetics,
+        "Cross-check of the derivation, by quadrature of the integral it starts from": derivations,
     }
     compared = [
         (name, _found(readings)) for rows in sections.values() for name, readings in rows.items()
@@ -128,7 +128,7 @@ def _against_quadrature(question: Question, digits: int) -> Iterator[tuple[str, 
         parts = [integrals.get(side, "its model has other hypotheses") for side in sides]
         if obstacles := [part for part in parts if isinstance(part, str)]:
             yield name, {"quadrature": obstacles[0]}
-        elif not any(map(dimensions, parts)):
+        elif 0 in parts or not any(map(dimensions, parts)):
             yield name, {"quadrature": "there is nothing to integrate"}
         elif all(
             part == evidence(derived[side], facts).value for side, part in zip(sides, parts, strict=True)
@@ -183,22 +183,16 @@ def _disagree(first: Reading, second: Reading, digits: int) -> bool:
 
 
 def _table(title: str, rows: Mapping[str, Readings], digits: int) -> Iterator[Table]:
-    found = {name: _found(readings) for name, readings in rows.items() if len(_found(readings)) > 1}
-    routes = [
-        r for r in ("exact", "Arb", "mpmath", "derived", "quadrature") if any(r in f for f in found.values())
-    ]
-
-    def cell(route: str, reading: Reading | None) -> str:
-        if reading is None:
-            return ""
-        return reading.decimal + " (estimated)" * (not reading.proved and route != "mpmath")
-
-    lines = tuple(
-        (name, *(cell(route, readings.get(route)) for route in routes), str(_shared_digits(readings, digits)))
-        for name, readings in found.items()
-    )
+    """The routes of a number stand in one column, so that the eye can run down each digit."""
+    lines = []
+    for name, readings in rows.items():
+        if len(found := _found(readings)) > 1:
+            first = name, str(_shared_digits(found, digits))
+            for i, (route, reading) in enumerate(found.items()):
+                label, agreed = first if i == 0 else ("", "")
+                lines.append((label, route + " (estimated)" * (not reading.proved), reading.decimal, agreed))
     if lines:
-        yield Table(title, ("", *routes, "agree"), lines)
+        yield Table(title, ("", "route", "value", "digits agreed"), tuple(lines))
 
 
 def _checks(compared: Sequence[tuple[str, Mapping[str, Reading]]], digits: int) -> list[Check]:

@@ -44,6 +44,8 @@ def command(*examples: str, group: typer.Typer = app) -> Callable[[Command], Com
 
         parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own.values(), *common.values())]
         invoke.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        # A claims file may name any command that only builds a `Call`.
+        invoke.declared = None if wants_options else function  # type: ignore[attr-defined]
         invoke.__annotations__ = {p.name: p.annotation for p in parameters}
         group.command(function.__name__, help=with_examples(function, *examples))(invoke)
         return function

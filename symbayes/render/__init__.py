@@ -4,6 +4,7 @@ An expression is set once in the shapes of `layout` (by `typeset`), and a report
 (by `document`). The formats only print those.
 """
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from symbayes.errors import InputError, excerpt, suggestion
@@ -22,11 +23,13 @@ def render(
     factor: bool = False,
     standalone: bool = False,
     flat: bool = False,
+    figures: Sequence[str] = (),
 ) -> str:
     """The report in one of `FORMATS`.
 
     `full` prints long exact values whole, and `factor` adds their prime factors. `standalone` makes
-    LaTeX a whole document. `flat` writes the formulas of text on one line.
+    LaTeX a whole document. `flat` writes the formulas of text on one line. `figures` names the files
+    that hold the plots of the report and then of each of its parts, for LaTeX and Markdown to include.
     """
     if format not in FORMATS:
         raise InputError(f"There is no format {excerpt(format)!r}. {suggestion(format, FORMATS)}")
@@ -35,13 +38,15 @@ def render(
 
         return as_json(report) if format == "json" else as_csv(report)
 
-    from symbayes.render.blocks import Style
+    from symbayes.render.blocks import Figures, Style
     from symbayes.render.document import document
     from symbayes.render.text import bare, text
 
     if format == "text" and report.bare:
         return bare(report)
-    blocks = document(report, Style(full, factor))
+    blocks = document(report, Style(full, factor), figures)
+    if format != "html":
+        blocks = [b for b in blocks if not isinstance(b, Figures) or (b.file and format != "text")]
     if format == "latex":
         from symbayes.render.latex import latex
 
@@ -53,5 +58,5 @@ def render(
     if format == "html":
         from symbayes.render.html import html
 
-        return html(blocks, report.title, report.panels)
+        return html(blocks, report.title)
     return text(blocks, flat)

@@ -8,6 +8,7 @@ from symbayes.render.characters import cells, printable
 from symbayes.render.drawing import width
 from symbayes.render.layout import Joint, Node, Row
 from symbayes.render.oneline import line
+from symbayes.report import Panel
 
 _GAP = 2  # the least between the columns of a grid
 _MARGIN = 26  # a left side wider than this does not push the lines below it across
@@ -98,7 +99,15 @@ class Grid:
         return [min(w, cap) for w in widths]
 
 
-Block = Heading | Paragraph | Digits | Equation | Grid
+@dataclass(frozen=True)
+class Figures:
+    """A page draws them in place. LaTeX and Markdown show them only if they are in a file."""
+
+    panels: tuple[Panel, ...]
+    file: str = ""
+
+
+Block = Heading | Paragraph | Digits | Equation | Grid | Figures
 
 
 def plain(entry: Entry) -> str:

@@ -1,10 +1,11 @@
 """What a report says and in what order, as blocks that each format prints in its own way."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from symbayes.notation import Label, symbols_of
-from symbayes.render.blocks import Block, Equation, Grid, Heading, Paragraph, Style
+from symbayes.render.blocks import Block, Equation, Figures, Grid, Heading, Paragraph, Style
 from symbayes.render.layout import Node, Word
 from symbayes.render.numerals import number
 from symbayes.render.oneline import line
@@ -15,8 +16,10 @@ from symbayes.report import Quantity, Report, Step
 _SHORT = 44  # a fraction of at most this many characters may end the headline
 
 
-def document(report: Report, style: Style) -> list[Block]:
+def document(report: Report, style: Style, files: Sequence[str] = ()) -> list[Block]:
+    """`files` hold the figures of the report and then of each of its parts."""
     blocks: list[Block] = [Heading(report.title, 1)] if report.title else []
+    blocks += [Paragraph(report.preface)] * bool(report.preface)
     blocks += _hypotheses(report)
     blocks += _derivation(report.steps, style)
     if report.steps and (report.headline or report.quantities):
@@ -27,9 +30,13 @@ def document(report: Report, style: Style) -> list[Block]:
     for each in report.tables:
         blocks += table(each)
     blocks += [Paragraph(verdict) for verdict in report.verdicts]
+    blocks += [Figures(report.panels, *files[:1])] * bool(report.panels)
     blocks += checks(report.checks)
     blocks += [Paragraph(text, "Short of the digits asked for:") for text in shortfalls(report)]
     blocks += [Paragraph(note, "Note:") for note in report.notes]
+    for i, part in enumerate(report.parts, 1):
+        own = document(part, style, files[i : i + 1])
+        blocks += [replace(b, level=b.level + 1) if isinstance(b, Heading) else b for b in own]
     return blocks
 
 

@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from math_core import LatexToMathML
 
-from symbayes.render.blocks import Block, Digits, Entry, Equation, Grid, Heading, Paragraph
+from symbayes.render.blocks import Block, Digits, Entry, Equation, Figures, Grid, Heading, Paragraph
 from symbayes.render.characters import printable, with_powers
 from symbayes.render.layout import Node, Word
 from symbayes.render.tex import ROOM, Tex
@@ -16,10 +16,9 @@ _TEX = Tex(web=True)
 _MATHML = LatexToMathML()
 
 
-def html(blocks: Sequence[Block], title: str, panels: Sequence[Panel]) -> str:
+def html(blocks: Sequence[Block], title: str) -> str:
     style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
-    figures = "".join(_figure(panel) for panel in panels)
-    body = "\n".join([*map(_block, blocks), f'<div class="figures">{figures}</div>' * bool(figures)])
+    body = "\n".join(map(_block, blocks))
     return f"""<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -53,6 +52,8 @@ def _block(block: Block) -> str:
             first = f'<span class="{"repeated" if block.continued else "left"}">{margin}</span>'
             rows = "<span></span>".join(f"<span>{_math(each)}</span>" for each in lines)
             return f'<div class="equation">{first}{rows}</div>'
+        case Figures(panels):
+            return f'<div class="figures">{"".join(map(_figure, panels))}</div>'
         case Grid(header, body, title, headed):
             caption = f"<caption>{_text(title)}</caption>" * bool(title)
             head = f"<thead>{_row(header, 'th')}</thead>" * headed

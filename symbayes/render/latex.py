@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from symbayes.render.blocks import Block, Digits, Entry, Equation, Grid, Heading, Paragraph, plain
+from symbayes.render.blocks import Block, Digits, Entry, Equation, Figures, Grid, Heading, Paragraph, plain
 from symbayes.render.characters import cells, folded_decimal, with_powers, wrapped
 from symbayes.render.escapes import escaped
 from symbayes.render.tex import Tex
@@ -27,11 +27,10 @@ def latex(blocks: Sequence[Block], standalone: bool = False) -> str:
         # A display belongs to the paragraph that introduces it.
         attached = isinstance(block, Equation) and isinstance(before, Paragraph | Equation)
         body += "\n" * (before is not None and not attached) + _block(block) + "\n"
-    return (
-        f"{_PREAMBLE}\n{body}\n\\end{{document}}\n"
-        if standalone
-        else "% Needs \\usepackage{amsmath}.\n" + body
-    )
+    packages = "{amsmath,graphicx}" if any(isinstance(block, Figures) for block in blocks) else "{amsmath}"
+    if standalone:
+        return f"{_PREAMBLE.replace('{amsmath}', packages)}\n{body}\n\\end{{document}}\n"
+    return f"% Needs \\usepackage{packages}.\n{body}"
 
 
 def _block(block: Block) -> str:
@@ -45,6 +44,10 @@ def _block(block: Block) -> str:
             return r"\noindent " + "\\newline\n".join(rf"\texttt{{{s}}}" for s in folded_decimal(decimal))
         case Equation():
             return "\\begin{align*}\n" + " \\\\\n".join(_TEX.rows(block)) + "\n\\end{align*}"
+        case Figures(panels, file):
+            share = "" if panels[1:] else "0.6"
+            size = rf"width={share}\linewidth,height=0.9\textheight,keepaspectratio"
+            return rf"\noindent\includegraphics[{size}]{{{file}}}"
         case Grid():
             return "\n\n".join(_tabulars(block))
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from symbayes.render.blocks import Block, Digits, Entry, Equation, Grid, Heading, Paragraph
+from symbayes.render.blocks import Block, Digits, Entry, Equation, Figures, Grid, Heading, Paragraph
 from symbayes.render.characters import folded_decimal, printable, with_powers
 from symbayes.render.layout import Word
 from symbayes.render.tex import Tex
@@ -29,6 +29,8 @@ def _block(block: Block) -> str:
             return "\n".join(["```", *folded_decimal(decimal), "```"])
         case Equation():
             return "$$\n\\begin{aligned}\n" + " \\\\\n".join(_TEX.rows(block)) + "\n\\end{aligned}\n$$"
+        case Figures(panels, file):
+            return f"![{_escaped('; '.join(panel.title for panel in panels))}]({file})"
         case Grid(header, rows, title):
             lines = [_row(header), "|" + " --- |" * len(header), *map(_row, rows)]
             return f"**{_escaped(title)}**\n\n" * bool(title) + "\n".join(lines)

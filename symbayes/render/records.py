@@ -21,7 +21,11 @@ def exact_text(q: Quantity) -> str:
 
 
 def as_json(report: Report) -> str:
-    record = {
+    return json.dumps(_record(report), indent=2) + "\n"
+
+
+def _record(report: Report) -> dict[str, object]:
+    record: dict[str, object] = {
         "schema": 1,
         "title": report.title,
         "quantities": {name: _quantity(q) for name, q in report.items()},
@@ -36,7 +40,8 @@ def as_json(report: Report) -> str:
         "checks": [vars(check) | {"true": _cell(check.true)} for check in report.checks],
         "notes": report.notes,
     }
-    return json.dumps(record, indent=2) + "\n"
+    extras = {"preface": report.preface, "parts": [*map(_record, report.parts)]}
+    return record | {key: value for key, value in extras.items() if value}
 
 
 def _quantity(q: Quantity) -> dict[str, str | int]:
@@ -84,6 +89,12 @@ def as_csv(report: Report) -> str:
 
 def _rows(report: Report) -> Iterator[Iterable[str]]:
     main = next((table for table in report.tables if table.main), None)
+    if main is None and report.checks and not report.quantities:
+        yield "label", "printed", "true", "status", "verdict", "cause"
+        for c in report.checks:
+            status = "" if isinstance(c.true, str) else c.true.status
+            yield map(csv_cell, (c.label, c.printed, c.true, status, c.verdict, c.cause))
+        return
     if main is None:
         yield "name", "status", "exact", "decimal"
         for name, q in report.items():

@@ -145,5 +145,10 @@ def checks(outcomes: Sequence[Check]) -> Iterator[Block]:
         return
     yield Heading("Checks", 2)
     rows = tuple((c.verdict, c.label, c.printed, _entry(c.true, ("exact", "certified"))) for c in outcomes)
-    yield Grid(("", "", "printed", "true"), rows).without_empty_columns()
-    yield from (Paragraph(check.cause, f"{check.label}:") for check in outcomes if check.cause)
+    headed = any(check.printed for check in outcomes)
+    yield Grid(("", "", "printed", "true"), rows, headed=headed).without_empty_columns()
+    for check in outcomes:
+        if check.cause:
+            yield Paragraph(
+                check.cause, f"{check.label}{f', printed {check.printed}' * bool(check.printed)}:"
+            )

@@ -44,7 +44,7 @@ def _lines(block: Block, flat: bool) -> list[str]:
     match block:
         case Heading(words, level):
             lines = wrapped(words, WIDTH)
-            return lines if level == 1 else [*lines, "─" * max(map(cells, lines))]
+            return lines if level == 1 else [*lines, "─·"[level > 2] * max(map(cells, lines))]
         case Paragraph(words, lead):
             return wrapped(f"{lead} {words}".strip(), WIDTH)
         case Digits(decimal):
@@ -53,6 +53,7 @@ def _lines(block: Block, flat: bool) -> list[str]:
             return [_INDENT + each for each in (_flat(block) if flat else _equation(block))]
         case Grid():
             return list(_grid(block))
+    return []
 
 
 def _equation(equation: Equation) -> Iterator[str]:
