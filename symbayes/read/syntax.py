@@ -73,9 +73,17 @@ class _Brackets(PostLex):
 
 @cache
 def _parser() -> Lark:
-    grammar = Path(__file__).with_name("model.lark").read_text(encoding="utf-8")
-    starts = ["model", "expression", "condition"]
-    return Lark(grammar, parser="lalr", start=starts, postlex=_Brackets(), transformer=_Builder())
+    grammar = Path(__file__).with_name("model.lark")
+    # Lark's tables are kept beside the bytecode, where it can write, and not in a shared temporary folder.
+    tables = grammar.with_name("__pycache__") / "model.lark.cache"
+    return Lark(
+        grammar.read_text(encoding="utf-8"),
+        parser="lalr",
+        start=["model", "expression", "condition"],
+        postlex=_Brackets(),
+        transformer=_Builder(),
+        cache=str(tables),
+    )
 
 
 @lru_cache(maxsize=128)

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from operator import itemgetter
 from typing import Any
 
 import sympy as sp
@@ -194,7 +195,10 @@ def _eliminate(factors: list[tuple[Any, int]], weights: list[Weight]) -> fmpq:
         progress.advance("expanding the mixture", count - len(weights), count)
         spans = [span(p) for p, _ in factors]
         buckets = [[i for i, s in enumerate(spans) if s & set(w.forms)] for w in weights]
-        bucket = min(buckets, key=lambda b: len(set().union(*(spans[i] for i in b))))
+        bucket = min(
+            buckets,
+            key=lambda b: (len(set().union(*(spans[i] for i in b))), sum(len(factors[i][0]) for i in b)),
+        )
         ready = [w for w, b in zip(weights, buckets, strict=True) if set(b) <= set(bucket)]
         weights = [w for w in weights if w not in ready]
         if bucket:
@@ -205,25 +209,27 @@ def _eliminate(factors: list[tuple[Any, int]], weights: list[Weight]) -> fmpq:
 
 
 def _contract(polynomial: Any, weights: Sequence[Weight]) -> Any:
-    """Put each weight in place of its forms. Whole numbers go first, as they merge terms cheaply."""
-    scale = reduce(fmpz.lcm, (c.q for c in polynomial.coeffs()), fmpz(1))
-    terms = {tuple(map(int, m)): (c * scale).p for m, c in polynomial.terms()}
+    """Put each weight in place of its forms, in whole numbers over one denominator."""
+    coefficients = polynomial.coeffs()
+    scale = reduce(fmpz.lcm, {c.q for c in coefficients}, fmpz(1))
+    monomials = [(*map(int, m), 0) for m in polynomial.monoms()]  # the last 0 stands for a form that is gone
+    terms = dict(zip(monomials, ((c * scale).p for c in coefficients), strict=True))
     tables = []
     for weight in weights:
-        keys = {tuple(m[j] for j in weight.forms) for m in terms}
+        keys = set(map(itemgetter(*weight.forms, -1), monomials))
         if len(keys) > MAX_WEIGHTS:
             raise NotPolynomial
-        values = {key: weight.value(key) for key in keys}
+        values = {key: weight.value(key[:-1]) for key in keys}
         denominator = reduce(fmpz.lcm, (v.q for v in values.values()), fmpz(1))
         tables.append(
             (denominator, weight.forms, {key: v.p * (denominator // v.q) for key, v in values.items()})
         )
-    for denominator, forms, table in sorted(tables, key=lambda t: (t[0], len(t[2]) * -1)):
+    # Factorials go before their reciprocals, by when few terms are left to carry the long denominators.
+    for denominator, forms, table in sorted(tables, key=lambda t: (t[0], -len(t[2]))):
+        key = itemgetter(*forms, -1)
+        rest = itemgetter(*(-1 if j in forms else j for j in range(polynomial.context().nvars())), -1)
         merged: dict[tuple[int, ...], fmpz] = defaultdict(fmpz)
         for monomial, c in terms.items():
-            rest = list(monomial)
-            for j in forms:
-                rest[j] = 0
-            merged[tuple(rest)] += c * table[tuple(monomial[j] for j in forms)]
+            merged[rest(monomial)] += c * table[key(monomial)]
         terms, scale = merged, scale * denominator
-    return polynomial.context().from_dict(terms) / scale
+    return polynomial.context().from_dict({m[:-1]: c for m, c in terms.items()}) / scale

@@ -19,9 +19,6 @@ MAX_BOXES = 30_000
 MAX_OPERATIONS = 2e9
 FARTHEST = 2.0**32  # in u, for a tail that has a finite bound
 FARTHEST_UNBOUNDED = 1024.0  # and for one that has none yet
-import os
-
-K = dict(eval(os.environ.get("K", "{}")))  # TUNING
 
 
 class Unbounded(Exception):
@@ -34,12 +31,16 @@ class Plan:
     def __init__(self, f: Integrand, bits: int, guessing: bool = False, most_boxes: int = MAX_BOXES) -> None:
         self.f, self.bits, self.guessing, self.most_boxes = f, bits, guessing, most_boxes
         self.dimensions = d = len(f.axes)
-        fine = d == 1 and f.breadth <= 64
-        self.survey = Survey(
-            f, *((8, 17) if bits < 300 else (16, 65)) if fine else (K.get("p", 4), K.get("w", 8.2))
-        )
+        # Finer discs give tighter bounds and so fewer nodes, which pays where a node costs much.
+        if d == 1 and f.breadth <= 64:
+            pieces, widest = (8, 17.0) if bits < 300 else (16, 65.0)
+        else:
+            pieces, widest = (8, 3.2 if bits < 150 else 8.2) if d == 2 and f.cost > 60 else (4, 8.2)
+        self.survey = Survey(f, pieces, widest)
         # A table of n nodes costs n², so at high precision more panels of lower degree are cheaper.
-        self.most_points = min(K.get("m", 0.55) * bits + 8, max(120, bits / (4 if f.cost < 300 else 2)))
+        self.most_points = min(
+            (0.55 if widest > 4 else 0.8) * bits + 8, max(120, bits / (4 if f.cost < 300 else 2))
+        )
         self.scale = -inf  # about ln ∫|f|
         self.boxes: list[Box] = []
         self.obstacle = ""
@@ -82,7 +83,7 @@ class Plan:
             progress.advance("bounding the integrand", self.made)
             chosen = self._most_urgent(waiting)
             waiting = [b for b in waiting if b not in chosen]
-            tame = [b for b in chosen if b.slack < 4 + self.bits / K.get("s", 5) and not b.constants]
+            tame = [b for b in chosen if b.slack < 4 + self.bits / 4 and not b.constants]
             self.survey.on_ellipses(tame, [k > self.most_points for k in self.f.degrees])
             fresh = [half for box in chosen for half in self._settle(box, tolerance)]
 
@@ -102,7 +103,7 @@ class Plan:
         if (
             not affordable
             and box.envelope is None
-            and box.slack > K.get("e", 8)
+            and box.slack > 8
             and self._may_be_negligible(box, tolerance)
         ):
             self._envelop(box)

@@ -1,0 +1,187 @@
+"""One formula at many rows of data. The program is run once, and each operation takes a whole column."""
+
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache, partial, reduce
+from itertools import repeat
+from typing import Any
+
+import sympy as sp
+from flint import arb, fmpq
+from sympy import Expr
+
+from symbayes import notation as nt
+from symbayes.errors import OutOfReach, Undefined
+from symbayes.evaluate.arithmetics.balls import BALLS
+from symbayes.evaluate.closed import Data
+from symbayes.evaluate.evaluator import GUARD_BITS, Evaluator, residuals
+from symbayes.evaluate.facts import Facts
+from symbayes.evaluate.program import Arithmetic, Program, plain
+from symbayes.evaluate.rounding import round_ball, round_fraction, working_bits
+from symbayes.precision import precision
+
+Columns = Mapping[Expr, Sequence[fmpq]]
+
+
+@lru_cache(maxsize=1 << 14)
+def data_of(expr: Expr) -> frozenset[Expr]:
+    """The data and the implicit numbers in an expression, behind its abbreviations too."""
+    parts = (data_of(s.content) if isinstance(s, nt.Named) else {s} for s in nt.symbols_of(expr))
+    return frozenset(s for part in parts for s in part if isinstance(s, nt.Datum | nt.Implicit))
+
+
+def _is_loop(expr: Expr) -> bool:
+    return isinstance(expr, sp.Integral | sp.Sum | nt.Fold)
+
+
+@lru_cache(maxsize=1 << 14)
+def has_loop(expr: Expr) -> bool:
+    """Whether a row costs a sum, a product or an integral."""
+    return _is_loop(expr) or any(map(has_loop, [expr.content] if isinstance(expr, nt.Named) else expr.args))
+
+
+@lru_cache(maxsize=256)
+def _program(exprs: tuple[Expr, ...], varying: frozenset[Expr]) -> Program:
+    return Program(exprs, lambda e: e.is_Atom or _is_loop(e) or not data_of(e) & varying)
+
+
+def _each(operation: Callable[..., Any], *operands: Any) -> Any:
+    if list not in map(type, operands):
+        return operation(*operands)
+    return list(map(operation, *(x if type(x) is list else repeat(x) for x in operands)))
+
+
+def _once_each(operation: Callable[[Any], Any], column: Any) -> Any:
+    """Counts recur from row to row."""
+    if type(column) is not list:
+        return operation(column)
+    keys = [int(x.p) if type(x) is fmpq and x.q == 1 else -0.5 - i for i, x in enumerate(column)]
+    values = {key: operation(x) for key, x in dict(zip(keys, column, strict=True)).items()}
+    return [*map(values.__getitem__, keys)]
+
+
+class BallColumns(Arithmetic):
+    """A value is a list with a fraction or a ball for each row, or one of them for all rows."""
+
+    table = {  # noqa: RUF012
+        **{function: partial(_each, operation) for function, operation in BALLS.table.items()},
+        sp.Add: lambda *terms: reduce(partial(_each, operator.add), terms),
+        sp.Mul: lambda *factors: reduce(partial(_each, operator.mul), factors),
+        nt.Gamma: partial(_once_each, BALLS.table[nt.Gamma]),
+    }
+
+
+class Many:
+    """Rows of data, in Arb's balls. Where a row has no proved value here it is nan, to be done alone.
+
+    `columns` vary from row to row, `definitions` make further data from them, and the rest is `fixed`.
+    """
+
+    arithmetic: Arithmetic = BallColumns()
+
+    def __init__(self, fixed: Evaluator, columns: Columns, definitions: Mapping[Expr, Expr]) -> None:
+        self.fixed, self.columns, self.definitions = fixed, columns, definitions
+        self.count = len(next(iter(columns.values())))
+        self.varying = frozenset([*columns, *definitions])
+        self._known: dict[tuple[Expr, int], Any] = {}
+
+    def some(self, rows: Sequence[int]) -> "Many":
+        if len(rows) == self.count:
+            return self
+        columns = {name: [column[i] for i in rows] for name, column in self.columns.items()}
+        return type(self)(self.fixed, columns, self.definitions)
+
+    def agreeing(self, answers: Mapping[Expr, fmpq | None]) -> list[int]:
+        """The rows that are proved to answer each question alike."""
+        asked = {question: answer for question, answer in answers.items() if data_of(question) & self.varying}
+        quick = {q: answer for q, answer in asked.items() if answer is not None and not has_loop(q)}
+        rows = self._matching(self.values(quick, 24), [*quick.values()])
+        if rows and (slow := {q: answer for q, answer in asked.items() if q not in quick}):
+            data = self.some(rows).data()
+            return [i for i, row in zip(rows, data, strict=True) if _agrees(row, slow)]
+        return rows
+
+    def decimals(self, expr: Expr, digits: int) -> list[str | None]:
+        """Each row's value, correctly rounded, or None for a tie, a zero or a value out of reach."""
+
+        def attempt(many: Many, bits: int) -> tuple[list[Any], list[str | None]]:
+            column = many.column(expr, bits)
+            with precision(bits + GUARD_BITS):
+                return column, [(round_ball if type(x) is arb else round_fraction)(x, digits) for x in column]
+
+        bits = working_bits(digits) + 4
+        column, found = attempt(self, bits)
+        if close := [i for i, decimal in enumerate(found) if not decimal and column[i].is_finite()]:
+            for i, decimal in zip(close, attempt(self.some(close), bits + 40)[1], strict=True):
+                found[i] = decimal
+        return found
+
+    def column(self, expr: Expr, bits: int) -> list[Any]:
+        value = self.values([expr], bits)[0]
+        return value if type(value) is list else [value] * self.count
+
+    def data(self) -> list[Data]:
+        """Each row's data, for an `Evaluator` of its own."""
+        exact = Many(self.fixed, self.columns, self.definitions)
+        names, common = [*self.definitions], self.fixed.data
+        rows = zip(*(exact.column(name, 24) for name in names), strict=True) if names else [()] * self.count
+        return [{**common, **dict(zip(names, row, strict=True))} for row in rows]
+
+    def values(self, exprs: Iterable[Expr], bits: int) -> list[Any]:
+        program = _program(tuple(exprs), self.varying)
+        with precision(bits + GUARD_BITS):
+            run = program.bind(self.arithmetic, self.fixed.balls(bits).rows)
+            return run([self._leaf(e, bits) for e in program.inputs])
+
+    def _leaf(self, expr: Expr, bits: int) -> Any:
+        if (expr, bits) not in self._known:
+            if expr in self.columns:
+                value = self._lifted(self.columns[expr])
+            elif expr in self.definitions:
+                value = self.values([self.definitions[expr]], bits)[0]
+            elif not data_of(expr) & self.varying:
+                value = self.arithmetic.lift(_proved(self.fixed, expr, bits))
+            elif isinstance(expr, nt.Named):
+                value = self.values([expr.content], bits)[0]
+            else:
+                value = self._loop(expr, bits)
+            self._known[expr, bits] = value
+        return self._known[expr, bits]
+
+    def _lifted(self, column: Sequence[Any]) -> Any:
+        return list(column)
+
+    def _loop(self, expr: Expr, bits: int) -> Any:
+        rows = self.data()
+        if not isinstance(expr, sp.Integral):
+            return self._lifted([_proved(Evaluator(row), expr, bits) for row in rows])
+        from symbayes.evaluate.quadrature.family import enclose_many
+
+        return [arb.nan() if ball is None else ball for ball in enclose_many(plain(expr), rows, bits)]
+
+    def _matching(self, values: Sequence[Any], answers: Sequence[Any]) -> list[int]:
+        rows = list(range(self.count))
+        for value, answer in zip(values, answers, strict=True):
+            if (column := value if type(value) is list else [value] * self.count) != [answer] * self.count:
+                rows = [i for i in rows if column[i] == answer]  # a ball equals a number only if it is exact
+        return rows
+
+
+def _agrees(row: Data, answers: Mapping[Expr, fmpq | None]) -> bool:
+    try:
+        return Facts(row).agree(dict(answers))
+    except (Undefined, OutOfReach):
+        return False
+
+
+def _proved(evaluator: Evaluator, expr: Expr, bits: int) -> Any:
+    if expr in (sp.oo, -sp.oo) or expr.has(sp.nan, sp.zoo):
+        return arb.nan()
+    try:
+        if residuals(expr):
+            found = evaluator.enclose(expr, bits)
+            return found.ball if found.proved else arb.nan()
+        exact = evaluator.exact(expr) if isinstance(expr, sp.Sum) else None  # by ratios, which is quicker
+        return exact if isinstance(exact, fmpq) else evaluator.balls(bits)(expr)
+    except (Undefined, OutOfReach):
+        return arb.nan()
