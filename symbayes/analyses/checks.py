@@ -90,8 +90,9 @@ class Checker:
             else "are not all at the ends"
         )
         note = (
-            f"The inputs were taken as rounded: {', '.join(map(str, rounded.inputs))}. The range comes from a search"
-            f" over them, whose extremes {ends}. Its values are attained; that none lies beyond them is not proved."
+            f"The inputs were taken as rounded: {', '.join(map(str, rounded.inputs))}. "
+            f"The range comes from a search over them, whose extremes {ends}. "
+            "Its values are attained; that none lies beyond them is not proved."
         )
         table = Table("Range over the rounded inputs", ("", "lowest", "highest"), rows)
         return replace(report, tables=(*report.tables, table), notes=(*report.notes, note), bare=False)
@@ -106,7 +107,7 @@ def _ends(found: Range, digits: int) -> tuple[Quantity, Quantity]:
 
 
 def _reached(printed: Printed, found: Range) -> bool | None:
-    """Whether the claim meets the range. A continuous result takes every value between two that it attains."""
+    """Whether the claim meets the range. A continuous result takes every value between its ends."""
     if printed.kind in ("inf", "-inf"):
         return holds(printed, *(found.highest if printed.kind == "inf" else found.lowest))
     answers = [

@@ -1,4 +1,4 @@
-"""Whether a printed number is right. The true value is never rounded: it is placed among the claim's edges."""
+"""Whether a printed number is right. The true value is not rounded, but set against the claim's edges."""
 
 from flint import arb, fmpq
 from sympy import Expr, nan, oo, zoo
@@ -42,7 +42,7 @@ def within(span: Span, value: Expr, evaluator: Evaluator, figures: int) -> bool 
 
 
 def _placed(x: fmpq | arb, low: fmpq | arb | None, high: fmpq | arb | None, strict: bool) -> bool | None:
-    """A comparison of balls is true only if it is true of all their points, so `not a < b` is not `a >= b`."""
+    """Balls compare as true only if all their points do, so `not a < b` is not `a >= b`."""
     pairs = [(a, b) for a, b in [(low, x), (x, high)] if a is not None and b is not None]
     if any(a >= b if strict else a > b for a, b in pairs):
         return False

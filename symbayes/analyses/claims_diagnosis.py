@@ -10,6 +10,8 @@ from flint import fmpq
 from sympy import Expr
 
 from symbayes.analyses.claims import holds, within
+from symbayes.analyses.contest import relation
+from symbayes.analyses.effects import other_sides
 from symbayes.analyses.question import Question
 from symbayes.analyses.request import Request
 from symbayes.errors import InputError, OutOfReach
@@ -21,6 +23,7 @@ MOST_CAUSES = 3
 # Words for a value, and the value with the evaluator of its data. Both wait until they are needed.
 Suspect = tuple[str, Callable[[], tuple[Expr, Evaluator]]]
 
+_BETA_PRIORS = {"the flat prior, Beta(1, 1)": "1,1", "Jeffreys's prior, Beta(1/2, 1/2)": "1/2,1/2"}
 _LOGARITHMS: dict[str, Callable[[Expr], Expr]] = {
     "the natural logarithm of": sp.log,
     "the base-10 logarithm of": lambda x: sp.log(x) / sp.log(10),
@@ -115,10 +118,21 @@ def _variants(name: str, question: Question, request: Request) -> Iterator[Suspe
         formula = other.targets[name].formula() if name in other.targets else sp.nan
         return 1 / formula if inverted else formula, other.facts.evaluator
 
-    for words, overrides in question.variants.items():
+    variants = {**_usual_variants(request), **question.variants}
+    for words, overrides in variants.items():
         yield f"the result of {words}", partial(value, overrides, False)
-    for words, overrides in question.variants.items() if name.startswith("bf") else ():
+    for words, overrides in variants.items() if name.startswith("bf") else ():
         yield f"the reciprocal of the result of {words}", partial(value, overrides, True)
+
+
+def _usual_variants(request: Request) -> dict[str, dict[str, object]]:
+    """Those that go with an argument, whichever command has it."""
+    given, variants = request.with_defaults, dict[str, dict[str, object]]()
+    if "alternative" in given:
+        variants |= other_sides(relation(given["alternative"]))
+    if request.pose.__name__ in ("proportions", "binomial"):
+        variants |= {words: {"prior": prior} for words, prior in _BETA_PRIORS.items()}
+    return variants
 
 
 def _neighbours(name: str, ratio: str, question: Question, evaluator: Evaluator) -> Iterator[Suspect]:

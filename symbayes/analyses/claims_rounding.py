@@ -126,7 +126,8 @@ class RoundedInputs:
         self.inputs = [each for argument in self._arguments for each in argument.inputs]
         if len(self.inputs) > MAX_INPUTS:
             raise InputError(
-                f"--rounded-inputs: {len(self.inputs)} inputs pass the limit of {MAX_INPUTS}. Leave the option out."
+                f"--rounded-inputs: {len(self.inputs)} inputs pass the limit of {MAX_INPUTS}. "
+                "Leave the option out."
             )
         self._question = cache(lambda point: self._moved(point).question())
         self.range = cache(self._range)

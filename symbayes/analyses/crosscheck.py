@@ -121,7 +121,9 @@ def _against_quadrature(question: Question, digits: int) -> Iterator[tuple[str, 
     facts = model.facts
     integrals = {h.name: _underived(h, facts) for h in model.hypotheses}
     derived = {h.name: h for h in model.hypotheses}
-    ratios = {f"evidence.{name}": (name,) for name in integrals if f"evidence.{name}" in question.targets}
+    ratios: dict[str, tuple[str, ...]] = {
+        f"evidence.{name}": (name,) for name in integrals if f"evidence.{name}" in question.targets
+    }
     ratios |= {c.target: (c.first, c.second) for c in question.contests} if not ratios else {}
     ratios |= {c.target: (c.first, c.second) for c in question.contests[:1]}
     for name, sides in ratios.items():

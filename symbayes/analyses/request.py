@@ -22,6 +22,12 @@ class Request:
         """Those that were given, by name."""
         return self._bound().arguments
 
+    @property
+    def with_defaults(self) -> Mapping[str, Any]:
+        bound = self._bound()
+        bound.apply_defaults()
+        return bound.arguments
+
     def changed(self, overrides: Mapping[str, object]) -> Self:
         bound = self._bound()
         bound.arguments.update(overrides)

@@ -25,14 +25,14 @@ if TYPE_CHECKING:
 _OF_THE_DOCUMENT = ("output", "plot", "format", "show_model", "full", "factor")
 
 
-def verify(claims: str | Path, **options: "Unpack[Keywords]") -> Report:
+def verify(path: str | Path, **options: "Unpack[Keywords]") -> Report:
     """Audit every printed number of a claims file. The report's `checks` hold the outcomes."""
-    return documents.verify(claims, parse, options)
+    return documents.verify(path, parse, options)
 
 
-def handout(claims: str | Path, **options: "Unpack[Keywords]") -> Report:
+def handout(path: str | Path, **options: "Unpack[Keywords]") -> Report:
     """Work every entry of a claims file in full. The report's `parts` hold their reports."""
-    return documents.handout(claims, parse, options)
+    return documents.handout(path, parse, options)
 
 
 def inputs(claims: str) -> list[Path]:
