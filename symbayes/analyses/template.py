@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
-import symbayes
 from symbayes.analyses.answer import Command, Options, wanted
 from symbayes.analyses.question import Question
 from symbayes.errors import InputError, excerpt, suggestion
@@ -15,8 +15,8 @@ from symbayes.model.model import outline
 from symbayes.read.syntax import read_text
 
 COMMANDS = (
-    "proportions", "binomial", "diagnostic", "odds", "compare", "laplace", "posterior", "table", "multinomial",
-    "mcnemar", "rates", "ttest", "correlation", "regression", "anova", "classical",
+    "proportions", "binomial", "diagnostic", "odds", "compare", "laplace", "posterior", "table",
+    "multinomial", "mcnemar", "rates", "ttest", "correlation", "regression", "anova", "classical",
 )  # fmt: skip
 # The usual names of the two parts of each positional pair.
 PAIRS = {"proportions": ("k{}", "n{}"), "binomial": ("k", "n"), "rates": ("k{}", "t{}")}
@@ -71,7 +71,7 @@ class Template:
 
     @property
     def function(self) -> Command[...]:
-        return getattr(symbayes, self.command)  # type: ignore[no-any-return]
+        return resolve_name(f"symbayes:{self.command}")  # type: ignore[no-any-return]
 
     @property
     def parameters(self) -> Mapping[str, inspect.Parameter]:

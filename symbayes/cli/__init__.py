@@ -10,6 +10,7 @@ import typer
 from symbayes.cli import lectures  # noqa: F401  # isort: skip
 from symbayes.cli import standard  # noqa: F401  # isort: skip
 from symbayes.cli import verify  # noqa: F401  # isort: skip
+from symbayes.cli import batch  # noqa: F401  # isort: skip
 from symbayes.cli import examples  # noqa: F401  # isort: skip
 
 from symbayes.cli.app import app

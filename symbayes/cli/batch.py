@@ -55,13 +55,11 @@ def batch(
     from symbayes.analyses.batch import open_batch
     from symbayes.analyses.workers import cores
 
-    own: dict[str, Any] = options.keywords() | given({"fast": fast, "ignore": ignore})
+    own: dict[str, Any] = call.keywords | options.keywords() | given({"fast": fast, "ignore": ignore})
     own.pop("plot", None)
     with ExitStack() as stack:
         jobs = cores() if jobs is None else jobs
-        opened = stack.enter_context(
-            open_batch(call.function, file, *call.arguments, jobs=jobs, **call.keywords, **own)
-        )
+        opened = stack.enter_context(open_batch(call.function, file, *call.arguments, jobs=jobs, **own))
         if format not in ("csv", "json") and opened.sheet.count() > MAX_PAGE_ROWS:
             raise InputError(f"--format {format} has a limit of {MAX_PAGE_ROWS:,} rows. Use csv or json.")
         for note in opened.notes:

@@ -68,4 +68,4 @@ class ManyFloats(Many):
             with np.errstate(all="ignore"):
                 found, wanted = running.as_plain(value), running.as_plain(self.arithmetic.lift(answer))
             alike &= (found.value == wanted.value) & (found.error + wanted.error == 0)
-        return np.flatnonzero(alike).tolist()  # type: ignore[no-any-return]
+        return np.flatnonzero(alike).tolist()

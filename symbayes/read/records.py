@@ -40,7 +40,7 @@ def _cell(value: object) -> str:
         return (";" if nested else ",").join(map(_cell, value))
     if value is None or (isinstance(value, float) and value != value):
         return ""
-    return Stored(value) if isinstance(value, Number) and type(value) is not int else str(value).strip()
+    return Stored(value) if type(value) is not int and isinstance(value, Number) else str(value).strip()
 
 
 @contextmanager

@@ -238,7 +238,8 @@ def _estimate(f: Family, columns: Mapping[Expr, Array], *rules: FloatRule) -> tu
     terms = sp.Add.make_args(floats.logarithm(_in_data(f.expr)))
     program = _float_program(terms)
     run, arithmetic = program.bind(floats.Floats(), f.closed.rows), floats.Floats()
-    logs, largest = [], 0.0
+    logs: list[Array] = []
+    largest: Array = 0.0
     for nodes, weights in rules:
         known = {**columns, **dict(zip(f.symbols, nodes, strict=True))}
         values = run([known[e] if e in known else arithmetic.lift(f.closed(e)) for e in program.inputs])
