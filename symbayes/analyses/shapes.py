@@ -7,6 +7,7 @@ same formulas. The others are asked in their turn, and a bad one gets the comman
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,15 +17,16 @@ from sympy import Expr
 from symbayes import notation as nt
 from symbayes.analyses.answer import answer, wanted
 from symbayes.analyses.template import Template
-from symbayes.errors import InputError, OutOfReach
+from symbayes.errors import InputError, OutOfReach, Undefined
 from symbayes.evaluate.evaluator import Engine, residuals
 from symbayes.evaluate.many import Many, data_of
+from symbayes.evaluate.many_floats import ManyFloats
+from symbayes.evaluate.sieve import agreeing
 from symbayes.read.watched import Watch, Watched
 from symbayes.report import Quantity
 
 Columns = Mapping[str, Sequence[Any]]  # a fraction or a text in each row
 
-FEWEST = 3  # rows that are worth a shared derivation
 MOST_SHAPES = 48  # each one tests all the rows that are left
 
 
@@ -68,7 +70,7 @@ def _shapes(
 ) -> Iterator[Shape]:
     symbols = {name: nt.Datum(f"column {name}") for name in varying}
     left, found = list(rows), 0
-    while len(left) >= FEWEST and found < MOST_SHAPES and varying:
+    while left and found < MOST_SHAPES and varying:
         watch, first = Watch(), row_of(columns, left[0])
         try:
             question = template.pose(
@@ -93,12 +95,9 @@ def _shapes(
         many = kind(
             facts.evaluator, {x: [columns[name][i] for i in left] for name, x in symbols.items()}, definitions
         )
-        alike = many.agreeing(watch.answers)  # first, as it keeps bad rows from costly questions
-        alike = [alike[i] for i in many.some(alike).agreeing(facts.answers)] if alike else []
+        alike = agreeing(many, watch.answers, facts.answers)
         members, found = [left[i] for i in alike], found + 1
-        if len(members) >= FEWEST and _bound_alike(
-            template, row_of(columns, members[-1]), many.some(alike[-1:])
-        ):
+        if alike and _bound_alike(template, row_of(columns, members[-1]), many.some(alike[-1:])):
             yield Shape(members, many.some(alike), formulas)
         else:
             yield Shape(members)
@@ -160,37 +159,42 @@ def fill(
     results: Results, template: Template, columns: Columns, fast: bool = False, engine: Engine = "auto"
 ) -> Results:
     """Answer each row that has no error yet: in floats if `fast`, then in balls, and at last alone."""
-    kinds: list[type[Many]] = [Many] if engine == "auto" else []
-    if fast:
-        from symbayes.evaluate.many_floats import ManyFloats
-
-        kinds.insert(0, ManyFloats)
     left = [i for i, error in enumerate(results.errors) if not error]
-    for kind in kinds:
-        for shape in shapes(template, results.names, columns, left, kind):
-            for formula, decimals, statuses in zip(
-                shape.formulas, results.decimals, results.statuses, strict=False
-            ):
-                status = "estimated" if kind is not Many else "certified" if residuals(formula) else "exact"
-                for i, decimal in zip(shape.rows, _decimals(shape, formula, results.digits), strict=False):
-                    if decimal:
-                        decimals[i], statuses[i] = decimal, status
-        left = sorted({i for decimals in results.decimals for i in left if not decimals[i]})
-    for i in left:
+    for shape in shapes(template, results.names, columns, left) if engine == "auto" else ():
+        for at, formula in enumerate(shape.formulas):
+            proved = "certified" if residuals(formula) else "exact"
+            for kind, status in [(ManyFloats, "estimated")] * fast + [(Many, proved)]:
+                _together(
+                    shape, formula, kind, status, results.digits, results.decimals[at], results.statuses[at]
+                )
+    for i in sorted({i for decimals in results.decimals for i in left if not decimals[i]}):
         _alone(results, i, template, row_of(columns, i), engine)
     return results
 
 
-def _decimals(shape: Shape, formula: Expr, digits: int) -> Sequence[str | None]:
-    try:
-        return shape.many.decimals(formula, digits) if shape.many else ()
-    except OutOfReach:
-        return ()
+def _together(
+    shape: Shape,
+    formula: Expr,
+    kind: type[Many],
+    status: str,
+    digits: int,
+    decimals: list[str],
+    statuses: list[str],
+) -> None:
+    if not shape.many or not (open_rows := [j for j, i in enumerate(shape.rows) if not decimals[i]]):
+        return
+    with suppress(OutOfReach, Undefined):  # each row will be told why
+        found = shape.many.taken_as(kind).some(open_rows).decimals(formula, digits)
+        for i, decimal in zip(map(shape.rows.__getitem__, open_rows), found, strict=True):
+            if decimal:
+                decimals[i], statuses[i] = decimal, status
 
 
 def _alone(results: Results, i: int, template: Template, row: Mapping[str, object], engine: Engine) -> None:
     question = None
     for name, decimals, statuses in zip(results.names, results.decimals, results.statuses, strict=True):
+        if decimals[i]:
+            continue
         try:
             question = question or template.pose(row)
             q = answer(question, {"get": [name], "digits": results.digits, "engine": engine})[name]

@@ -2,12 +2,14 @@
 
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache, partial, reduce
+from functools import cache, lru_cache, partial, reduce
 from itertools import repeat
-from typing import Any
+from math import floor, log
+from typing import Any, Self, TypeVar
 
+import numpy as np
 import sympy as sp
-from flint import arb, fmpq
+from flint import arb, fmpq, fmpz
 from sympy import Expr
 
 from symbayes import notation as nt
@@ -15,12 +17,12 @@ from symbayes.errors import OutOfReach, Undefined
 from symbayes.evaluate.arithmetics.balls import BALLS
 from symbayes.evaluate.closed import Data
 from symbayes.evaluate.evaluator import GUARD_BITS, Evaluator, residuals
-from symbayes.evaluate.facts import Facts
 from symbayes.evaluate.program import Arithmetic, Program, plain
-from symbayes.evaluate.rounding import round_ball, round_fraction, working_bits
+from symbayes.evaluate.rounding import decimal_text, round_ball, round_fraction, working_bits
 from symbayes.precision import precision
 
 Columns = Mapping[Expr, Sequence[fmpq]]
+Kind = TypeVar("Kind", bound="Many")
 
 
 @lru_cache(maxsize=1 << 14)
@@ -51,12 +53,18 @@ def _each(operation: Callable[..., Any], *operands: Any) -> Any:
     return list(map(operation, *(x if type(x) is list else repeat(x) for x in operands)))
 
 
-def _once_each(operation: Callable[[Any], Any], column: Any) -> Any:
+def _power(base: Any, exponent: Any) -> Any:
+    if type(base) is list and type(exponent) is fmpq and exponent == -1 and {*map(type, base)} == {arb}:
+        return _each(operator.truediv, arb(1), base)
+    return _each(BALLS.table[sp.Pow], base, exponent)
+
+
+def _gamma(column: Any) -> Any:
     """Counts recur from row to row."""
-    if type(column) is not list:
-        return operation(column)
-    keys = [int(x.p) if type(x) is fmpq and x.q == 1 else -0.5 - i for i, x in enumerate(column)]
-    values = {key: operation(x) for key, x in dict(zip(keys, column, strict=True)).items()}
+    if type(column) is not list or {*map(type, column)} != {fmpq} or max(map(fmpq.height_bits, column)) > 24:
+        return _each(BALLS.table[nt.Gamma], column)
+    keys = [*map(float, column)]  # fractions this short are distinct as floats, which hash far quicker
+    values = {key: arb(x).gamma() for key, x in dict(zip(keys, column, strict=True)).items()}
     return [*map(values.__getitem__, keys)]
 
 
@@ -67,7 +75,8 @@ class BallColumns(Arithmetic):
         **{function: partial(_each, operation) for function, operation in BALLS.table.items()},
         sp.Add: lambda *terms: reduce(partial(_each, operator.add), terms),
         sp.Mul: lambda *factors: reduce(partial(_each, operator.mul), factors),
-        nt.Gamma: partial(_once_each, BALLS.table[nt.Gamma]),
+        sp.Pow: _power,
+        nt.Gamma: _gamma,
     }
 
 
@@ -85,21 +94,16 @@ class Many:
         self.varying = frozenset([*columns, *definitions])
         self._known: dict[tuple[Expr, int], Any] = {}
 
-    def some(self, rows: Sequence[int]) -> "Many":
+    def some(self, rows: Sequence[int]) -> Self:
+        """These rows, which are in order."""
         if len(rows) == self.count:
             return self
-        columns = {name: [column[i] for i in rows] for name, column in self.columns.items()}
+        columns = {name: [*map(column.__getitem__, rows)] for name, column in self.columns.items()}
         return type(self)(self.fixed, columns, self.definitions)
 
-    def agreeing(self, answers: Mapping[Expr, fmpq | None]) -> list[int]:
-        """The rows that are proved to answer each question alike."""
-        asked = {question: answer for question, answer in answers.items() if data_of(question) & self.varying}
-        quick = {q: answer for q, answer in asked.items() if answer is not None and not has_loop(q)}
-        rows = self._matching(self.values(quick, 24), [*quick.values()])
-        if rows and (slow := {q: answer for q, answer in asked.items() if q not in quick}):
-            data = self.some(rows).data()
-            return [i for i, row in zip(rows, data, strict=True) if _agrees(row, slow)]
-        return rows
+    def taken_as(self, kind: type[Kind]) -> Kind:
+        """The same rows in another arithmetic."""
+        return self if type(self) is kind else kind(self.fixed, self.columns, self.definitions)
 
     def decimals(self, expr: Expr, digits: int) -> list[str | None]:
         """Each row's value, correctly rounded, or None for a tie, a zero or a value out of reach."""
@@ -107,12 +111,12 @@ class Many:
         def attempt(many: Many, bits: int) -> tuple[list[Any], list[str | None]]:
             column = many.column(expr, bits)
             with precision(bits + GUARD_BITS):
-                return column, [(round_ball if type(x) is arb else round_fraction)(x, digits) for x in column]
+                return column, _rounded(column, digits)
 
-        bits = working_bits(digits) + 4
+        bits = working_bits(digits)
         column, found = attempt(self, bits)
         if close := [i for i, decimal in enumerate(found) if not decimal and column[i].is_finite()]:
-            for i, decimal in zip(close, attempt(self.some(close), bits + 40)[1], strict=True):
+            for i, decimal in zip(close, attempt(self.some(close), bits + 24)[1], strict=True):
                 found[i] = decimal
         return found
 
@@ -122,14 +126,13 @@ class Many:
 
     def data(self) -> list[Data]:
         """Each row's data, for an `Evaluator` of its own."""
-        exact = Many(self.fixed, self.columns, self.definitions)
-        names, common = [*self.definitions], self.fixed.data
+        exact, names, common = self.taken_as(Many), [*self.definitions], self.fixed.data
         rows = zip(*(exact.column(name, 24) for name in names), strict=True) if names else [()] * self.count
         return [{**common, **dict(zip(names, row, strict=True))} for row in rows]
 
     def values(self, exprs: Iterable[Expr], bits: int) -> list[Any]:
         program = _program(tuple(exprs), self.varying)
-        with precision(bits + GUARD_BITS):
+        with precision(bits + GUARD_BITS), np.errstate(all="ignore"):
             run = program.bind(self.arithmetic, self.fixed.balls(bits).rows)
             return run([self._leaf(e, bits) for e in program.inputs])
 
@@ -143,35 +146,39 @@ class Many:
                 value = self.arithmetic.lift(_proved(self.fixed, expr, bits))
             elif isinstance(expr, nt.Named):
                 value = self.values([expr.content], bits)[0]
+            elif isinstance(expr, sp.Integral):
+                value = self._integral(plain(expr), bits)
             else:
-                value = self._loop(expr, bits)
+                value = self._lifted([_proved(Evaluator(row), expr, bits) for row in self.data()])
             self._known[expr, bits] = value
         return self._known[expr, bits]
 
     def _lifted(self, column: Sequence[Any]) -> Any:
         return list(column)
 
-    def _loop(self, expr: Expr, bits: int) -> Any:
-        rows = self.data()
-        if not isinstance(expr, sp.Integral):
-            return self._lifted([_proved(Evaluator(row), expr, bits) for row in rows])
-        from symbayes.evaluate.quadrature.family import enclose_many
+    def _integral(self, integral: Expr, bits: int) -> Any:
+        from symbayes.evaluate.quadrature.shared import enclose_many
 
-        return [arb.nan() if ball is None else ball for ball in enclose_many(plain(expr), rows, bits)]
-
-    def _matching(self, values: Sequence[Any], answers: Sequence[Any]) -> list[int]:
-        rows = list(range(self.count))
-        for value, answer in zip(values, answers, strict=True):
-            if (column := value if type(value) is list else [value] * self.count) != [answer] * self.count:
-                rows = [i for i in rows if column[i] == answer]  # a ball equals a number only if it is exact
-        return rows
+        return enclose_many(integral, self, bits)
 
 
-def _agrees(row: Data, answers: Mapping[Expr, fmpq | None]) -> bool:
-    try:
-        return Facts(row).agree(dict(answers))
-    except (Undefined, OutOfReach):
-        return False
+def _rounded(column: Sequence[Any], digits: int) -> list[str | None]:
+    """As `round_ball`, but a float's guess at the decade is tried first, and a tie is left open."""
+    least, most, zero, half = fmpz(10) ** (digits - 1), fmpz(10) ** digits, arb(0), arb(0.5)
+    scale = cache(lambda decade: arb(10) ** (digits - 1 - decade))
+
+    def rounded(x: Any) -> str | None:
+        if type(x) is not arb:
+            return round_fraction(x, digits)
+        if (ln := (size := abs(x)).log()).is_finite() and abs(guess := float(ln)) < 1e15:
+            shifted = size * scale(decade := floor(guess / log(10))) + half
+            if shifted.contains_integer():
+                return None
+            if least < (nearest := shifted.floor().unique_fmpz() or 0) < most:
+                return decimal_text(x < zero, nearest, decade, digits)
+        return round_ball(x, digits)
+
+    return [*map(rounded, column)]
 
 
 def _proved(evaluator: Evaluator, expr: Expr, bits: int) -> Any:

@@ -5,14 +5,12 @@ from math import log
 from typing import Any
 
 import numpy as np
-import sympy as sp
 from flint import fmpq
 from sympy import Expr
 
 from symbayes.evaluate.arithmetics import running
 from symbayes.evaluate.arithmetics.running import ULP, Logarithmic, Plain
-from symbayes.evaluate.many import Many, data_of
-from symbayes.evaluate.program import plain
+from symbayes.evaluate.many import Many
 from symbayes.evaluate.rounding import decimal_text
 
 FLOAT_BITS = 60  # of what is computed once for all rows
@@ -44,28 +42,14 @@ class ManyFloats(Many):
         return Logarithmic(*(np.broadcast_to(part, self.count) for part in parts))
 
     def values(self, exprs: Iterable[Expr], bits: int) -> list[Any]:
-        with np.errstate(all="ignore"):
-            return super().values(exprs, FLOAT_BITS)
+        return super().values(exprs, FLOAT_BITS)
 
     def _lifted(self, column: Sequence[Any]) -> Any:
         if isinstance(column, np.ndarray):
             return Plain(column.astype(float), 0.0)
         return running.fractions(column) if {*map(type, column)} == {fmpq} else running.balls(column)
 
-    def _loop(self, expr: Expr, bits: int) -> Any:
-        if not isinstance(expr, sp.Integral):
-            return super()._loop(expr, bits)
-        from symbayes.evaluate.quadrature.family import estimate_many
+    def _integral(self, integral: Expr, bits: int) -> Any:
+        from symbayes.evaluate.quadrature.shared import estimate_many
 
-        data = sorted(data_of(expr), key=str)
-        columns = {d: running.as_plain(x).value for d, x in zip(data, self.values(data, bits), strict=True)}
-        ln, error = estimate_many(plain(expr), columns)
-        return Logarithmic(1.0, ln, error + 8 * ULP * np.abs(ln))
-
-    def _matching(self, values: Sequence[Any], answers: Sequence[Any]) -> list[int]:
-        alike = np.ones(self.count, bool)
-        for value, answer in zip(values, answers, strict=True):
-            with np.errstate(all="ignore"):
-                found, wanted = running.as_plain(value), running.as_plain(self.arithmetic.lift(answer))
-            alike &= (found.value == wanted.value) & (found.error + wanted.error == 0)
-        return np.flatnonzero(alike).tolist()
+        return estimate_many(integral, self)

@@ -14,6 +14,7 @@ import sympy as sp
 from flint import arb, fmpq
 
 from symbayes import notation as nt
+from symbayes.evaluate.arithmetics.balls import BALLS
 from symbayes.evaluate.arithmetics.exact import TESTS
 from symbayes.evaluate.arithmetics.floats import Floats
 from symbayes.evaluate.program import Arithmetic
@@ -37,6 +38,7 @@ class Logarithmic(NamedTuple):
 
 
 Number = Plain | Logarithmic
+UNKNOWN = Plain(np.float64(np.nan), np.nan)
 
 
 def as_plain(x: Number) -> Plain:
@@ -95,15 +97,25 @@ def exp(x: Number) -> Logarithmic:
     return Logarithmic(1.0, *as_plain(x))
 
 
+def _algebraic_power(base: Plain, exponent: Plain) -> Plain | None:
+    """A small whole or half power, by the operations that IEEE 754 rounds correctly."""
+    k = exponent.value
+    if np.ndim(k) or exponent.error != 0 or not 0 < abs(k) <= 4 or 2 * k % 1:
+        return None
+    if k % 1:
+        root = np.sqrt(np.where(base.value >= 2 * base.error, base.value, np.nan))
+        base, k = Plain(root, base.error / np.maximum(root, TINY) + ULP * root), 2 * k
+    value, error = reduce(multiply, [base] * int(abs(k)))[:2]
+    if k > 0:
+        return Plain(value, error)
+    inverse = 1 / np.where(np.abs(value) > 4 * error, value, np.nan)
+    return Plain(inverse, np.abs(inverse) * (1.4 * error * np.abs(inverse) + ULP) + TINY)
+
+
 def power(base: Number, exponent: Number) -> Number:
     k = as_plain(exponent)
-    if isinstance(base, Plain) and np.ndim(k.value) == 0 and k.error == 0 and k.value in (-1, 2):
-        if k.value == 2:
-            return multiply(base, base)
-        inverse = 1 / base.value
-        return Plain(
-            inverse, np.abs(inverse) * (np.expm1(-np.log1p(-base.error * np.abs(inverse))) + ULP) + TINY
-        )
+    if isinstance(base, Plain) and (algebraic := _algebraic_power(base, k)):
+        return algebraic
     sign, ln, error = as_logarithm(base)
     real = (sign > 0) | ((sign < 0) & (k.error == 0)) | ((sign == 0) & (k.value > k.error))
     ln_power = ln * k.value
@@ -160,24 +172,41 @@ def _absolute(x: Number) -> Number:
     return Plain(np.abs(x.value), x.error) if isinstance(x, Plain) else x._replace(sign=np.abs(x.sign))
 
 
-class Running(Arithmetic):
+class Algebraic(Arithmetic):
+    """Plain numbers under +, ×, ÷ and √, where twice the error is a proved bound. All else is unknown."""
+
     table = {  # noqa: RUF012
-        **{function: _shaken(operation) for function, operation in Floats.table.items()},
+        **dict.fromkeys(BALLS.table, lambda *_: UNKNOWN),
         **{indicator: _indicator(indicator) for indicator in TESTS},
         sp.Add: lambda *terms: reduce(add, terms),
         sp.Mul: lambda *factors: reduce(multiply, factors),
+        sp.Pow: lambda base, exponent: _algebraic_power(base, exponent) or UNKNOWN,
+        sp.Abs: _absolute,
+    }
+
+    def lift(self, number: Any) -> Any:
+        if type(number) is fmpq:
+            return Plain(*(part[0] for part in fractions([number])))
+        value = np.float64(float(number))
+        return (
+            Plain(value, float(number.rad()) + ULP * abs(value)) if 1e-200 < abs(value) < 1e200 else UNKNOWN
+        )
+
+
+class Running(Algebraic):
+    table = {  # noqa: RUF012
+        **{function: _shaken(operation) for function, operation in Floats.table.items()},
+        **{function: Algebraic.table[function] for function in (*TESTS, sp.Add, sp.Mul, sp.Abs)},
         sp.Pow: power,
         sp.exp: exp,
         sp.log: log,
-        sp.Abs: _absolute,
         nt.Gamma: gamma,
         nt.Rising: lambda x, k: multiply(gamma(add(x, k)), power(gamma(x), Plain(-1.0, 0.0))),
     }
 
-    def lift(self, number: Any) -> Number:
-        if type(number) is fmpq and number.height_bits() < 900:
-            return Plain(*(part[0] for part in fractions([number])))
-        return Logarithmic(*(part[0] for part in balls([number])))
+    def lift(self, number: Any) -> Any:
+        near = super().lift(number)
+        return Logarithmic(*(part[0] for part in balls([number]))) if np.isnan(near.value) else near
 
 
 def fractions(column: Sequence[fmpq]) -> Plain:
@@ -202,4 +231,4 @@ def balls(column: Sequence[Any]) -> Logarithmic:
     return Logarithmic(*np.array([parts(arb(x)) for x in column]).T)
 
 
-RUNNING = Running()
+ALGEBRAIC, RUNNING = Algebraic(), Running()
