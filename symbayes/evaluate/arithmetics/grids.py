@@ -50,7 +50,7 @@ class BallGrid(Grid):
             spread = np.frompyfunc(method, 1, 1)
             return lambda x: spread(x) if _size(x) and type(x.flat[0]) is arb else general[function](x)
 
-        root = direct(sp.sqrt, arb.sqrt)
+        root, inverse_root = direct(sp.sqrt, arb.sqrt), direct(sp.sqrt, arb.rsqrt)
 
         def power(base: Any, exponent: Any) -> Any:
             """Arb's power of a ball around 0 is nan; the caller then turns to the plain `Grid`."""
@@ -61,8 +61,8 @@ class BallGrid(Grid):
                     return _ONE / base
                 if exponent in (2, 3, 4):
                     return reduce(mul, [base] * int(exponent.unique_fmpz()))
-                if exponent == 0.5:
-                    return root(base)
+                if exponent in (0.5, -0.5):
+                    return root(base) if exponent > 0 else inverse_root(base)
             return base**exponent
 
         self.table = general | {

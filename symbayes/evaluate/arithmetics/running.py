@@ -105,7 +105,8 @@ def _algebraic_power(base: Plain, exponent: Plain) -> Plain | None:
     if k % 1:
         root = np.sqrt(np.where(base.value >= 2 * base.error, base.value, np.nan))
         base, k = Plain(root, base.error / np.maximum(root, TINY) + ULP * root), 2 * k
-    value, error = reduce(multiply, [base] * int(abs(k)))[:2]
+    factors: list[Number] = [base] * int(abs(k))
+    value, error = as_plain(reduce(multiply, factors))
     if k > 0:
         return Plain(value, error)
     inverse = 1 / np.where(np.abs(value) > 4 * error, value, np.nan)

@@ -1,11 +1,8 @@
-"""One integrand at many rows of data, and a layout of nodes that suits them all.
-
-The layout is planned on a sample of the rows. It proves nothing: each row that uses it is bounded anew.
-"""
+"""One integrand at many rows of data, in each of the arithmetics that quadrature needs."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from dataclasses import replace
+from functools import lru_cache
 from itertools import permutations
 from math import inf
 from typing import Any
@@ -16,23 +13,16 @@ from flint import arb, fmpq
 from sympy import Expr
 
 from symbayes import notation as nt
-from symbayes.errors import OutOfReach, Undefined
 from symbayes.evaluate.algebra import linear, split
 from symbayes.evaluate.arithmetics import discs
 from symbayes.evaluate.arithmetics.envelopes import Envelopes, Interval, between
 from symbayes.evaluate.arithmetics.grids import BALL_GRID
-from symbayes.evaluate.arithmetics.taylor import Array, Taylor
 from symbayes.evaluate.functions import program_of
 from symbayes.evaluate.many import Many
 from symbayes.evaluate.program import Arithmetic
-from symbayes.evaluate.quadrature import BOUND_BITS, ellipses, gauss
-from symbayes.evaluate.quadrature.charts import Chart, Sides
+from symbayes.evaluate.quadrature import BOUND_BITS
+from symbayes.evaluate.quadrature.charts import Chart
 from symbayes.evaluate.quadrature.integrand import Integrand
-from symbayes.evaluate.quadrature.plan import Plan, Unbounded
-from symbayes.evaluate.quadrature.survey import ceiling
-from symbayes.precision import precision
-
-MOST_BOXES = 150, 1200  # in one dimension and in two; rows that need more have too little in common
 
 
 @lru_cache(maxsize=64)
@@ -105,74 +95,3 @@ def _hull(values: Sequence[Any]) -> Interval:
     if not all(map(arb.is_finite, balls)):
         return between(arb.nan(), arb.nan())
     return between(min(map(arb.lower, balls)), max(map(arb.upper, balls)))
-
-
-class _Largest(Family):
-    """At each point, the largest of the rows' integrands, each divided by its own integral."""
-
-    @cached_property
-    def sizes(self) -> Array:
-        """About ln ∫|f| for each row, from a grid."""
-        steps = np.linspace(0, 1, 801 if len(self.axes) == 1 else 161)
-        line = np.sinh(9 * steps - 4.5)
-        edges = [line[line <= a.hi] if a.logarithmic else steps for a in self.axes]
-        values = self.log_values([x[None] for x in np.ix_(*((e[1:] + e[:-1]) / 2 for e in edges))])
-        values = values + sum(np.ix_(*(np.log(np.diff(e)) for e in edges))) + np.zeros_like(self._column(0.0))
-        return np.logaddexp.reduce(np.where(np.isnan(values), -inf, values).reshape(self.breadth, -1), axis=1)
-
-    def _column(self, values: Array) -> Array:
-        return np.broadcast_to(values, self.breadth).reshape((-1,) + (1,) * (len(self.axes) + 1))
-
-    def log_modulus(self, centres: Sequence[Array], radii: Sequence[Array], clusters: bool = False) -> Taylor:
-        model = super().log_modulus(centres, radii)
-        with np.errstate(all="ignore"):
-            level = model.c.real - self._column(self.sizes)
-            top = ceiling(level + model.radius).max(axis=0)
-            tight, centre = np.fmax.reduce(level + model.spread, axis=0), np.fmax.reduce(level, axis=0)
-            return Taylor(centre, {0: tight - centre}, ceiling(top - tight))
-
-    def envelope_integral(self, sides: Sides) -> tuple[arb, arb]:
-        below, over = super().envelope_integral(sides)
-        finite = below.is_finite() and over.is_finite()
-        size = abs(below).max(abs(over)) * arb(-self.sizes.min()).exp() if finite else arb(inf)
-        return -size, size
-
-
-@dataclass(frozen=True)
-class Panel:
-    sides: Sides
-    points: Sequence[int] = ()  # along each axis; none where the box is negligible
-    ellipse: ellipses.Cover | None = None  # in one dimension, the one on which each row is bounded
-
-
-Layout = tuple[Panel, ...]
-
-
-def layout(chart: Chart, sample: Many, bits: int) -> Layout | None:
-    with precision(BOUND_BITS), np.errstate(all="ignore"):
-        try:
-            if not np.isfinite((f := _Largest(chart, sample, bits)).sizes).all():
-                return None
-            plan = Plan(f, bits, most_boxes=MOST_BOXES[len(chart.axes) - 1])
-        except (Unbounded, Undefined, OutOfReach):
-            return None
-    if plan.obstacle:
-        return None
-    schedule, tolerance = gauss.schedule(plan, bits), plan.log_tolerance(bits, 2 * len(plan.boxes))
-    return tuple(
-        _cheapest(box.sides, plan.survey.cover, box.constants[0], tolerance, bits)
-        if box in schedule and len(chart.axes) == 1
-        else Panel(box.sides, schedule.get(box, ()))
-        for box in plan.boxes
-    )
-
-
-def _cheapest(sides: Sides, cover: ellipses.Cover, constants: Array, tolerance: float, bits: int) -> Panel:
-    """A wider ellipse saves nodes, but each row pays for its discs. At 15 digits a disc costs half a node."""
-    singles = [
-        ellipses.Cover(cover.centres[:count], cover.radii[:count], cover.counts[[k]], cover.rhos[[k]])
-        for k, count in enumerate(cover.counts)
-    ]
-    needs = [ellipses.points_needed(one, c, tolerance) for one, c in zip(singles, constants, strict=True)]
-    best = int(np.argmin(np.array(needs) + cover.counts * 32 / bits))
-    return Panel(sides, [int(needs[best])], singles[best])

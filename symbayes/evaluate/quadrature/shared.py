@@ -24,19 +24,21 @@ from symbayes.evaluate.functions import program_of
 from symbayes.evaluate.many import Many
 from symbayes.evaluate.quadrature import BOUND_BITS, chart_kinds, ellipses, gauss
 from symbayes.evaluate.quadrature.charts import Chart, Sides, chart
-from symbayes.evaluate.quadrature.family import Family, Layout, Panel, kernel, layout
+from symbayes.evaluate.quadrature.family import Family, kernel
+from symbayes.evaluate.quadrature.layout import Layout, Panel, layout
 from symbayes.evaluate.quadrature.survey import Box, ceiling
 from symbayes.precision import precision
 
 SAMPLE = 32, 4  # rows from which a layout is planned, in one dimension and in two
+MANY_ROWS = 400  # are worth a search for the cheapest layout
 MOST_LAYOUTS = 6  # that are kept
 ROWS_AT_ONCE, FLOATS_AT_ONCE = 512, 32_000
-SPARE_BITS = 6  # of a plan, for the rows that are harder than its sample
+SPARE_BITS = 4  # of a plan, for the rows that are harder than its sample
 FLOAT_BITS = 42
 
 
 @lru_cache(maxsize=64)
-def _kept(chart: Chart, bits: int) -> list[Layout]:
+def _kept(chart: Chart, bits: int, polished: bool) -> list[Layout]:
     return []
 
 
@@ -56,7 +58,7 @@ def _share(
     chart: Chart, many: Many, bits: int, attempt: Callable[[Layout, list[int]], Sequence[bool]]
 ) -> None:
     """Attempt layouts on the rows that are left, until all are done or planning no longer pays."""
-    kept, left = _kept(chart, bits), list(range(many.count))
+    kept, left = _kept(chart, bits, many.count >= MANY_ROWS), list(range(many.count))
 
     def failures(nodes: Layout, rows: list[int]) -> list[int]:
         return [i for i, done in zip(rows, attempt(nodes, rows), strict=True) if not done]
@@ -69,9 +71,10 @@ def _share(
     while waiting and patience > 0:
         rows = waiting.pop()
         sample = many.taken_as(Many).some(rows[:: -(-len(rows) // SAMPLE[len(chart.axes) - 1])])
-        left = failures(nodes, rows) if (nodes := layout(chart, sample, bits + SPARE_BITS)) else rows
-        if nodes and len(left) < len(rows):
-            kept[MOST_LAYOUTS - 1 :] = [nodes]
+        fresh = layout(chart, sample, bits + SPARE_BITS, polished=len(rows) >= MANY_ROWS)
+        left = failures(fresh, rows) if fresh else rows
+        if fresh and len(left) < len(rows):
+            kept[MOST_LAYOUTS - 1 :] = [fresh]
             waiting += [left] * bool(left)
         elif len(rows) > 1:
             waiting += _halves(chart, many, rows)
@@ -132,7 +135,8 @@ def _log_maxima(f: Family, sides: Sides, centres: Array, radii: Array) -> Array:
 
 
 def _rule_error(f: Family, panel: Panel) -> Array:
-    assert (ellipse := panel.ellipse)
+    ellipse = panel.ellipse
+    assert ellipse
     constants = ellipses.log_constants(ellipse, _log_maxima(f, panel.sides, ellipse.centres, ellipse.radii))
     return ceiling(constants[:, 0]) + ellipses.log_error(ellipse, np.zeros(1), panel.points[0])
 
