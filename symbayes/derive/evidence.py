@@ -10,7 +10,7 @@ from symbayes.derive.integrator import Integrator, dimensions
 from symbayes.derive.statistics import Statistics
 from symbayes.derive.term import Term, powers_of, product
 from symbayes.errors import Divergent, InputError
-from symbayes.evaluate.algebra import one_exponential
+from symbayes.evaluate.algebra import one_exponential, without_cancellation
 from symbayes.evaluate.evaluator import residuals
 from symbayes.evaluate.facts import Facts
 from symbayes.model.hypothesis import Hypothesis, Parameter
@@ -70,7 +70,7 @@ def _joint(h: Hypothesis, facts: Facts) -> Joint:
         not symbols,
     )
     try:
-        closed = one_exponential(work.closed_inside(h.likelihood, region))
+        closed = one_exponential(without_cancellation(work.closed_inside(h.likelihood, region)))
         likelihood = product(powers_of(Statistics(region, work.name).reduce(closed), region))
         if h.likelihood.has(nt.Fold, sp.Integral, sp.Sum):
             reason = "Like factors are collected, so the data enter through a few sums wherever they can."
@@ -89,7 +89,8 @@ def _joint(h: Hypothesis, facts: Facts) -> Joint:
             prior /= _share_given(h, work, region)
     except Divergent as error:
         raise InputError(
-            f"{h.place}: a density of {h.name} cannot be normalised, as {error}. Change the range or the formula."
+            f"{h.place}: a density of {h.name} cannot be normalised, as {error}. "
+            "Change the range or the formula."
         ) from None
     return Joint(likelihood, prior, tuple(work.steps))
 
@@ -111,7 +112,8 @@ def _share_given(h: Hypothesis, work: Integrator, region: Region) -> Expr:
     parameters = tuple(p for p in h.parameters if p.symbol in behind)
     if improper := [p.symbol for p in parameters if p.improper]:
         raise InputError(
-            f"{h.place}: `given` cannot renormalise the improper prior of {improper[0]}. Give it a proper one."
+            f"{h.place}: `given` cannot renormalise the improper prior of {improper[0]}. "
+            "Give it a proper one."
         )
     term = term_of(work.closed_inside(sp.Mul(*(p.prior for p in parameters)), region) * h.given, parameters)
     left = nt.Probability(nt.Label("restriction"), nt.Label(h.name))

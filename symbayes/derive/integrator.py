@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import permutations
 
 import sympy as sp
 from sympy import Expr
@@ -12,7 +13,7 @@ from symbayes import notation as nt
 from symbayes import progress
 from symbayes.derive.rules import RULES, beta, constraints, dirichlet, gamma, gaussian
 from symbayes.derive.statistics import Statistics
-from symbayes.derive.term import Powers, Rewrite, Rule, Site, Term, partition, powers_of, product, settled
+from symbayes.derive.term import Powers, Rewrite, Rule, Site, Term, by_variables, powers_of, product, settled
 from symbayes.errors import Divergent, OutOfReach
 from symbayes.evaluate.program import plain
 from symbayes.model.region import Region
@@ -78,9 +79,7 @@ class Integrator:
         integrand = settled(term.integrand, region)
         if any(isinstance(f, nt.Fold) and parameters_of(f) for f in integrand.atoms(nt.Fold)):
             integrand = settled(Statistics(region, self.name).reduce(integrand), region)
-        constant, powers = partition(
-            powers_of(integrand, region), lambda e: parameters_of(e) & term.limits.keys()
-        )
+        constant, powers = by_variables(powers_of(integrand, region), term.limits)
         if any(region.zero(base) and region.positive(exponent) for base, exponent in constant.items()):
             return sp.S.Zero
         parts = list(_independent(term, powers))
@@ -162,7 +161,7 @@ def _independent(term: Term, powers: Powers) -> Iterator[tuple[Term, Powers]]:
         joined = frozenset().union(*(group[x] for x in tie if x in group))
         group |= dict.fromkeys(joined, joined)
     for variables in dict.fromkeys(group.values()):
-        own = partition(powers, lambda e, v=variables: parameters_of(e) & v)[1]
+        own = by_variables(powers, variables)[1]
         yield (
             replace(
                 term, integrand=product(own), limits={x: r for x, r in term.limits.items() if x in variables}
@@ -185,29 +184,15 @@ def _rising_factorials(expr: Expr, region: Region) -> Expr:
         return expr
     if isinstance(expr, nt.Prod):
         return nt.Prod(_rising_factorials(expr.args[0], region))
-    powers = dict(
-        f.as_base_exp() for f in sp.Mul.make_args(plain(expr)) if isinstance(f.as_base_exp()[0], nt.Gamma)
-    )
-    others = [
-        _rising_factorials(f, region) if isinstance(f, nt.Prod) else f
-        for f in sp.Mul.make_args(plain(expr))
-        if f.as_base_exp()[0] not in powers
-    ]
-    gammas = [g for g in sp.ordered(powers) if parameters_of(g)]
-    for above in gammas:
-        for below in gammas:
-            gap, k = above.args[0] - below.args[0], powers[above]
-            if (
-                above != below
-                and k != 0
-                and not parameters_of(gap)
-                and region.sign(k) == -region.sign(powers[below])
-                and region.nonnegative(gap)
-            ):
-                others.append(
-                    nt.Rising(below.args[0], gap) ** k
-                    if not (k.is_Number and abs(k) > abs(powers[below]))
-                    else nt.Rising(below.args[0], gap) ** (k := -powers[below])
-                )
-                powers[above], powers[below] = powers[above] - k, powers[below] + k
-    return sp.Mul(*others, product(powers))
+    powers = powers_of(plain(expr), region)
+    gammas = [g for g in sp.ordered(powers) if isinstance(g, nt.Gamma) and parameters_of(g)]
+    for above, below in permutations(gammas, 2):
+        gap, k, j = above.args[0] - below.args[0], powers[above], powers[below]
+        if k == 0 or parameters_of(gap) or region.sign(k) != -region.sign(j) or not region.nonnegative(gap):
+            continue
+        k = -j if k.is_Number and j.is_Number and abs(k) > abs(j) else k
+        rising = nt.Rising(below.args[0], gap)
+        powers |= {above: powers[above] - k, below: j + k, rising: powers.get(rising, 0) + k}
+    return sp.Mul(*(
+        _rising_factorials(b, region) ** e if isinstance(b, nt.Prod) else product({b: e}) for b, e in powers.items()
+    ))  # fmt: skip

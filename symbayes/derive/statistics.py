@@ -1,5 +1,6 @@
 """Sufficient statistics: a product over the rows of data, reduced to a few sums over them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import sympy as sp
@@ -7,8 +8,8 @@ from sympy import Expr
 
 from symbayes import notation as nt
 from symbayes.derive.term import powers_of
-from symbayes.derive.tidy import Namer, terms_of
-from symbayes.evaluate.algebra import split
+from symbayes.derive.tidy import Namer
+from symbayes.evaluate.algebra import split, terms_of
 from symbayes.model.region import Region
 from symbayes.model.vectors import row_of, selection
 from symbayes.notation import columns_of, parameters_of
@@ -106,9 +107,9 @@ class Statistics:
         if not parameters_of(own):
             return self._statistic(own)
         weight, square = split(own, parameters_of)
-        if square.is_Pow and square.exp == 2 and (columns := _columns_by_coefficient(square.base)):
-            if self.region.nonnegative(weight):
-                return self._squares(columns, weight, rows)
+        columns = _columns_by_coefficient(square.base) if square.is_Pow and square.exp == 2 else {}
+        if columns and self.region.nonnegative(weight):
+            return self._squares(columns, weight, rows)
         return nt.Total(own)
 
     def _statistic(self, body: Expr) -> Expr:
@@ -143,9 +144,9 @@ def _of_the_row(test: Expr, body: Expr) -> bool:
     return bool(columns_of(test)) and not parameters_of(test) and nt.in_row(body, {test: sp.S.One}) != body
 
 
-def _split_terms(total: Expr, test: object) -> tuple[Expr, Expr]:
+def _split_terms(total: Expr, test: Callable[[Expr], object]) -> tuple[Expr, Expr]:
     terms = sp.Add.make_args(total)
-    passing = [t for t in terms if test(t)]  # type: ignore[operator]
+    passing = [t for t in terms if test(t)]
     return sp.Add(*(t for t in terms if t not in passing)), sp.Add(*passing)
 
 

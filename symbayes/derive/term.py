@@ -1,6 +1,6 @@
 """An integral in the form that the rules read: a product of powers, over a range for each variable."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from graphlib import TopologicalSorter
 from typing import Literal
@@ -76,11 +76,14 @@ class Site:
 
     def involving(self, *variables: Expr) -> Powers:
         """The factors in which any of the variables occur; of an exponential, just those terms."""
-        return partition(self.powers, lambda e: not parameters_of(e).isdisjoint(variables))[1]
+        return by_variables(self.powers, variables)[1]
+
+    def apart_from(self, *variables: Expr) -> Powers:
+        return by_variables(self.powers, variables)[0]
 
     def removing(self, x: Expr, value: Expr, rule: str, reason: str) -> Rewrite:
         """The rewriting that puts `value` in place of the integral over x."""
-        rest, part = partition(self.powers, lambda e: x in parameters_of(e))
+        rest, part = by_variables(self.powers, [x])
         left = Term(product(part), {x: self.term.limits[x]}, self.term.atoms).expr
         return Rewrite(rule, reason, left, value, [self.term.without([x], product(rest) * value)])
 
@@ -95,12 +98,12 @@ def product(powers: Powers) -> Expr:
     return sp.Mul(*(sp.exp(e) if base == sp.E else base**e for base, e in powers.items()))
 
 
-def partition(powers: Powers, test: Callable[[Expr], object]) -> tuple[Powers, Powers]:
-    """The factors that fail a test, and those that pass. An exponential is divided term by term."""
+def by_variables(powers: Powers, variables: Collection[Expr]) -> tuple[Powers, Powers]:
+    """The factors free of the variables, and the others. An exponential is divided term by term."""
     parts: tuple[Powers, Powers] = {}, {}
     for base, exponent in powers.items():
         for piece in sp.Add.make_args(exponent) if base == sp.E else [exponent]:
-            side = parts[bool(test(base) or test(piece))]
+            side = parts[not (parameters_of(base) | parameters_of(piece)).isdisjoint(variables)]
             side[base] = side.get(base, 0) + piece
     return parts
 
@@ -121,7 +124,10 @@ def powers_of(expr: Expr, region: Region) -> Powers:
             free = [f for f in factor.args if exponent.is_Integer or region.nonnegative(f)]
             for f in free:
                 gather(f, exponent)
-            if rest := [f for f in factor.args if f not in free]:
+            rest = [f for f in factor.args if f not in free]
+            if len(rest) == 2 and rest[0] == -1 and rest[1].is_Pow and rest[1].exp == -1:
+                gather(-rest[1].base, -exponent)  # SymPy writes 1/(−x) as −1/x
+            elif rest:
                 exponents.setdefault(sp.Mul(*rest), []).append(exponent)
         elif factor != 1:
             exponents.setdefault(factor, []).append(exponent)

@@ -1,28 +1,14 @@
 """Keeping formulas short: like terms together, common factors out, and the data under names."""
 
 from collections.abc import Callable
-from math import prod
 
 import sympy as sp
 from sympy import Expr
 
-from symbayes.evaluate.algebra import collected, split
+from symbayes.evaluate.algebra import collected, split, terms_of
 from symbayes.notation import is_constant, parameters_of, symbols_of
 
 Namer = Callable[[str, Expr], Expr]
-
-
-def terms_of(expr: Expr, spread: Callable[[Expr], object] = parameters_of, most: int = 64) -> list[Expr]:
-    """The terms, with products multiplied out over those sums that pass a test. Powers stay whole."""
-    terms = []
-    for term in sp.Add.make_args(expr):
-        rest, _ = split(term, lambda f: f.is_Add and spread(f))
-        sums = [terms_of(f, spread, most) for f in sp.Mul.make_args(term) if f.is_Add and spread(f)]
-        pieces = [rest] if prod(map(len, sums)) <= most else [term]
-        for parts in sums if pieces != [term] else ():
-            pieces = [a * b for a in pieces for b in parts]
-        terms += pieces
-    return terms
 
 
 def tidy(expr: Expr, name: Namer) -> Expr:

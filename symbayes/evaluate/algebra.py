@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from math import prod
 
 import sympy as sp
 from sympy import Expr
@@ -33,6 +34,19 @@ def split(product: Expr, test: Callable[[Expr], object]) -> tuple[Expr, Expr]:
     """The product of the factors that fail a test, and of those that pass."""
     factors = sp.Mul.make_args(product)
     return sp.Mul(*(f for f in factors if not test(f))), sp.Mul(*filter(test, factors))
+
+
+def terms_of(expr: Expr, spread: Callable[[Expr], object] = parameters_of, most: int = 64) -> list[Expr]:
+    """The terms, with products multiplied out over those sums that pass a test. Powers stay whole."""
+    terms = []
+    for term in sp.Add.make_args(expr):
+        rest, _ = split(term, lambda f: f.is_Add and spread(f))
+        sums = [terms_of(f, spread, most) for f in sp.Mul.make_args(term) if f.is_Add and spread(f)]
+        pieces = [rest] if prod(map(len, sums)) <= most else [term]
+        for parts in sums if pieces != [term] else ():
+            pieces = [a * b for a in pieces for b in parts]
+        terms += pieces
+    return terms
 
 
 def bottom_up(rewrite: Callable[[Expr], Expr], expr: Expr) -> Expr:

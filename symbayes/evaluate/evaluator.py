@@ -82,7 +82,7 @@ class Evaluator:
     def enclose(self, expr: Expr, bits: int, at: Data | None = None) -> Enclosure:
         """One attempt at about `bits` bits. Cancellation can leave fewer."""
         with precision(bits + GUARD_BITS):
-            parts = [self._residual(part, bits) for part in sorted(residuals(expr), key=nt.is_constant)]
+            parts = [self._residual(part, bits) for part in filter(nt.is_constant, residuals(expr))]
             obstacle = next((part.obstacle for part in parts if part.obstacle), "")
             if self.engine == "mpmath":
                 return Enclosure(self._estimate(expr, bits, at), False, obstacle)
@@ -124,7 +124,7 @@ class Evaluator:
                 lost = (
                     wanted - ball.rel_accuracy_bits() if ball.is_finite() and not ball.contains(0) else bits
                 )
-            bits = min(limit, bits + max(lost, 0) + (16 if residuals(expr) else bits))
+            bits = min(limit, bits + max(lost, 0) + (4 + bits - wanted if residuals(expr) else bits))
 
     def _residual(self, part: Expr, bits: int) -> Enclosure:
         reached, found = self._enclosures.get(part, (0, None))
@@ -154,7 +154,7 @@ class Evaluator:
         # Two precisions can agree on a wrong value if both round the data alike, so the data must fit.
         room = GUARD_BITS + 2 * min(4096, max((q.height_bits() for q in self.data.values()), default=0))
         value = run(room + 32)
-        others = [run(room), *(run(room + 32, part) for part in residuals(expr))]
+        others = [run(room), *(run(room + 32, part) for part in filter(nt.is_constant, residuals(expr)))]
         return to_ball(
             value, sum(abs(other - value) for other in others) + abs(value) * mp.eps + (not value) * mp.eps
         )

@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 import sympy as sp
-from flint import arb, fmpq, fmpz
+from flint import arb, ctx, fmpq, fmpz
 from sympy import Expr
 
 from symbayes import notation as nt
@@ -59,13 +59,22 @@ def _power(base: Any, exponent: Any) -> Any:
     return _each(BALLS.table[sp.Pow], base, exponent)
 
 
+@lru_cache(maxsize=4)
+def _gammas(bits: int) -> dict[float, arb]:
+    return {}
+
+
 def _gamma(column: Any) -> Any:
     """Counts recur from row to row."""
     if type(column) is not list or {*map(type, column)} != {fmpq} or max(map(fmpq.height_bits, column)) > 24:
         return _each(BALLS.table[nt.Gamma], column)
     keys = [*map(float, column)]  # fractions this short are distinct as floats, which hash far quicker
-    values = {key: arb(x).gamma() for key, x in dict(zip(keys, column, strict=True)).items()}
-    return [*map(values.__getitem__, keys)]
+    if len(known := _gammas(ctx.prec)) * (ctx.prec + 1024) > 1 << 26:
+        known.clear()
+    for key, x in zip(keys, column, strict=True):
+        if key not in known:
+            known[key] = arb(x).gamma()
+    return [*map(known.__getitem__, keys)]
 
 
 class BallColumns(Arithmetic):

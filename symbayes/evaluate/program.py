@@ -23,6 +23,7 @@ from symbayes.notation import (
     symbols_of,
 )
 
+Table = Mapping[type, Callable[..., Any]]
 Rows = tuple[Sequence[Sequence[Any]], Sequence[int]]  # the distinct rows, and how often each occurs
 Batch = tuple[Sequence[Any], Any]  # one row or several in an arithmetic's own numbers, with the counts
 
@@ -30,7 +31,7 @@ Batch = tuple[Sequence[Any], Any]  # one row or several in an arithmetic's own n
 class Arithmetic:
     """A kind of number: an operation for each SymPy function, and a way to run over rows of data."""
 
-    table: Mapping[type, Callable[..., Any]]
+    table: Table
 
     def lift(self, number: Any) -> Any:
         """A fraction or a ball, as a number of this kind."""

@@ -9,7 +9,7 @@ from flint import fmpq
 from sympy import Expr
 
 from symbayes.evaluate.program import plain
-from symbayes.notation import Gamma, Prod, prod, rows_of, symbols_of
+from symbayes.notation import Gamma, Named, Prod, prod, rows_of, symbols_of
 
 MAX_TERMS = 2_000_000
 
@@ -40,8 +40,9 @@ def _ratio(base: Expr, i: Expr) -> Expr | None:
         return None if inner is None else prod(inner, rows_of(base.args[0]))
     if isinstance(base, Gamma):
         z = base.args[0]
-        step = z.xreplace({i: i + 1}) - z
-        if not step.is_Integer or abs(step) > 8:
+        counts = {n: n.content for n in z.atoms(Named)}
+        step = sp.expand_mul(z.xreplace({i: i + 1}) - z).xreplace(counts)
+        if not step.is_Integer or abs(step) > 64:
             return None
         return sp.Mul(*(z + j for j in range(step))) / sp.Mul(*(z - j - 1 for j in range(-step)))
     return base.xreplace({i: i + 1}) / base if base.is_polynomial(i) else None

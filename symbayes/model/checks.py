@@ -41,7 +41,7 @@ def first_failure(conditions: Vector, facts: Facts) -> int | None:
 def require(
     conditions: Vector, values: Vector, text: str, region: Region, restrictions: Sequence[Expr]
 ) -> None:
-    """Refuse the statement if a condition fails. One that cannot be proved is searched for a counterexample."""
+    """Refuse the statement if a condition fails. Where it is not proved, search for a counterexample."""
     facts = region.facts
     if (row := first_failure(conditions, facts)) is not None:
         where = f" in row {row + 1}" * (len(conditions) > 1)

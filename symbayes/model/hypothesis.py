@@ -154,7 +154,8 @@ class Builder:
 
     def _statement(self, statement: Node, place: str) -> bool:
         name = target_of(statement)
-        scope, observes, limits = Scope(self.facts, self.names), False, {}
+        scope, observes = Scope(self.facts, self.names), False
+        limits: Limits = {}
         if statement.kind == "given":
             self.given *= scope.condition(statement.parts[1])
         elif statement.kind == "definition":
@@ -215,7 +216,8 @@ class Builder:
         )
         if size > 1 and size != len(as_vector(x)):
             raise Misuse(
-                f"{excerpt(unparse(target))} has {len(as_vector(x))} values and its distribution has {size}. Give them one length."
+                f"{excerpt(unparse(target))} has {len(as_vector(x))} values and its distribution has "
+                f"{size}. Give them one length."
             )
         x, seen = as_vector(x), self.observed.setdefault(name, {})
         rows = (
@@ -280,7 +282,8 @@ class Builder:
             rows = call.scope.integers(as_vector(call.scope.value(target.parts[1])))
             if size not in (0, len(rows)) or min(rows) < 1:
                 raise Misuse(
-                    f"{excerpt(unparse(target))} does not fit its distribution. Write {name}[1..{size or 'n'}]."
+                    f"{excerpt(unparse(target))} does not fit its distribution. "
+                    f"Write {name}[1..{size or 'n'}]."
                 )
         entries = self.entries.setdefault(name, {})
         if len({*rows, *entries}) < len(rows) + len(entries) or (entries and 0 in {*rows, *entries}):

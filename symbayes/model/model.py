@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeAlias
 
 import sympy as sp
 from flint import fmpq
@@ -22,7 +23,7 @@ from symbayes.read.numbers import number, written
 from symbayes.read.syntax import Node, parse, read_text, unparse
 
 # A number, a list of numbers, or an expression of the model language.
-Setting = fmpq | tuple[fmpq, ...] | Node
+Setting: TypeAlias = fmpq | tuple[fmpq, ...] | Node
 
 
 @dataclass(frozen=True)
@@ -236,7 +237,8 @@ def _check_alike(hypotheses: list[Hypothesis]) -> None:
     for other in hypotheses[1:]:
         if (first.weight is None) != (other.weight is None):
             raise InputError(
-                f"{other.place}: only one of {first.name} and {other.name} has a prior weight. Give all hypotheses one, or none."
+                f"{other.place}: only one of {first.name} and {other.name} has a prior weight. "
+                "Give all hypotheses one, or none."
             )
         for name in {**first.observed, **other.observed}:
             ours, theirs = first.observed.get(name, {}), other.observed.get(name, {})

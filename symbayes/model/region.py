@@ -17,7 +17,7 @@ from symbayes.precision import precision
 
 Limits = Mapping[Expr, tuple[Expr, Expr]]
 
-_ALWAYS_POSITIVE = (sp.exp, nt.Gamma, nt.GammaQuotient, nt.Rising, nt.Phi, nt.NormalMass)
+_ALWAYS_POSITIVE = (sp.exp, nt.Gamma, nt.GammaQuotient, nt.Rising, nt.Phi, nt.NormalMass, nt.Zeta)
 _NEVER_NEGATIVE = (sp.Abs, nt.Indicator, nt.GammaP, nt.GammaQ, nt.BetaI)
 
 
@@ -158,7 +158,7 @@ class Region:
         return proved
 
     def interval(self, expr: Expr) -> Interval:
-        """Bounds over the region, at the precision in force. They depend on the data, which are not pinned."""
+        """Bounds over the region, at the precision in force. The data behind them are not pinned."""
         if expr.is_infinite:
             return REALS
         free = list(parameters_of(expr))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import sympy as sp
 from sympy import Expr
@@ -70,7 +70,7 @@ class Vector:
         return [over(cell, rows, number) for number, (cell, rows) in enumerate(groups.items(), 1)]
 
 
-Value = Expr | Vector
+Value: TypeAlias = Expr | Vector
 
 
 def row_of(cell: Expr, i: int) -> Expr:

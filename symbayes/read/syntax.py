@@ -130,7 +130,7 @@ def _complaint(error: UnexpectedInput, text: str, origin: str, start: str) -> st
 
 def _unclosed(text: str, before: int) -> int:
     """The line of the outermost bracket that is never closed, or 0."""
-    opened = []
+    opened: list[int] = []
     for number, line in enumerate(text.split("\n"), 1):
         for bracket in re.findall(r"[][()]", line.partition("#")[0]):
             opened = [*opened, number] if bracket in "([" else opened[:-1]

@@ -13,19 +13,25 @@ from symbayes.derive.rules import (
     gamma,
     gaussian,
     kinks,
+    multivariate_gaussian,
+    non_centring,
     order,
     polynomial,
     power,
     scale_mixture,
     sums,
+    symmetry,
     termwise,
 )
 from symbayes.derive.term import Rule
 
 RULES: tuple[Rule, ...] = (
     sums.listed,
+    non_centring.standardised,
+    symmetry.exchangeable,
     constraints.as_limits,
     dirichlet.integral,
+    multivariate_gaussian.integral,
     gaussian.whole_line,
     beta.integral,
     gamma.integral,

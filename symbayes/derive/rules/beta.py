@@ -61,7 +61,7 @@ def kernel(site: Site, x: Expr) -> Kernel | None:
     if not (region.nonnegative(start) and region.nonnegative(1 - end)):
         return None
     if (start == 0 and region.nonnegative(-a)) or (end == 1 and region.nonnegative(-b)):
-        raise Divergent(f"the integral over {x} diverges")
+        raise Divergent(f"the integral over {x.name} diverges")
     return (
         Kernel(a, b, slopes * width ** (a + b - 1), start, end)
         if region.positive(a) and region.positive(b)
@@ -73,11 +73,15 @@ def integral(site: Site) -> Iterator[Rewrite]:
     for x in site.term.innermost():
         if (k := kernel(site, x)) and k.complete:
             reason = (
-                f"The integrand is a Beta kernel in {x}: ∫ t^(a−1) (1 − t)^(b−1) dt from 0 to 1 is B(a, b)."
+                f"The integrand is a Beta kernel in {x.name}: "
+                "∫ t^(a−1) (1 − t)^(b−1) dt from 0 to 1 is B(a, b)."
             )
             yield site.removing(x, k.scale * nt.Beta(k.a, k.b), "Beta integral", reason)
         elif (value := _second_kind(site, x)) is not None:
-            reason = f"The integrand is a Beta kernel of the second kind in {x}: ∫ t^(a−1) (1 + t)^(−a−b) dt over t > 0 is B(a, b)."
+            reason = (
+                f"The integrand is a Beta kernel of the second kind in {x.name}: "
+                "∫ t^(a−1) (1 + t)^(−a−b) dt over t > 0 is B(a, b)."
+            )
             yield site.removing(x, value, "Beta integral", reason)
 
 
@@ -106,5 +110,8 @@ def incomplete(site: Site) -> Iterator[Rewrite]:
                 share = nt.BetaI(k.b, k.a, 1 - k.start)
             else:
                 share = nt.BetaI(k.a, k.b, k.end) - (nt.BetaI(k.a, k.b, k.start) if k.start != 0 else 0)
-            reason = f"The integrand is a Beta kernel in {x} over part of its range, which the function I measures."
+            reason = (
+                f"The integrand is a Beta kernel in {x.name} over part of its range, "
+                "which the function I measures."
+            )
             yield site.removing(x, k.scale * nt.Beta(k.a, k.b) * share, "incomplete Beta integral", reason)

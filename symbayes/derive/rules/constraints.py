@@ -45,10 +45,9 @@ def as_limits(site: Site) -> Iterator[Rewrite]:
                     for bounds in pieces
                     for t in _cut(replace(term, integrand=rest), x, bounds, strict, site.region)
                 ]
-                if all(t is not None for t in terms):
-                    yield site.becoming(
-                        terms, "constraint as a limit", f"The inequality restricts the range of {x}."
-                    )  # type: ignore[arg-type]
+                if None not in terms:
+                    reason = f"The inequality restricts the range of {x.name}."
+                    yield site.becoming([*filter(None, terms)], "constraint as a limit", reason)
 
 
 def _outside(x: Expr, term: Term) -> set[Expr]:

@@ -20,7 +20,7 @@ def integral(site: Site) -> Iterator[Rewrite]:
         if not set(parts) <= set(site.term.innermost()):
             continue
         if any(site.region.nonnegative(-alpha) for alpha in alphas):
-            raise Divergent(f"the integral over {parts[0]} diverges")
+            raise Divergent(f"the integral over {parts[0].name} diverges")
         if all(map(site.region.positive, alphas)):
             value = sp.Mul(*map(nt.Gamma, alphas)) / nt.Gamma(sp.Add(*alphas))
             rest = product({b: e for b, e in site.powers.items() if b not in powers})
@@ -49,5 +49,8 @@ def stick_breaking(site: Site) -> Iterator[Rewrite]:
             for x, ends in site.term.limits.items()
             if x not in change
         }
-        reason = "Each probability is written as a share v of what the earlier ones leave, so each v runs from 0 to 1."
+        reason = (
+            "Each probability is written as a share v of what the earlier ones leave, "
+            "so each v runs from 0 to 1."
+        )
         yield site.becoming([Term(integrand, limits, site.term.atoms)], "stick-breaking", reason)

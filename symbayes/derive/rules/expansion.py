@@ -56,7 +56,10 @@ def moments(site: Site) -> Iterator[Rewrite]:
     site.region.facts.pin(sp.Tuple(term.integrand, ends))
     mean = site.name("M", nt.rational(average))
     result = replace(kernel, integrand=mean * kernel.integrand)
-    reason = "The mixture is multiplied out; each monomial has a conjugate integral, and their weighted sum is a fraction."
+    reason = (
+        "The mixture is multiplied out; each monomial has a conjugate integral, "
+        "and their weighted sum is a fraction."
+    )
     yield site.becoming([result], "polynomial expansion", reason)
 
 

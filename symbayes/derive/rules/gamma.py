@@ -8,8 +8,9 @@ from sympy import Expr
 
 from symbayes import notation as nt
 from symbayes.derive.term import Rewrite, Site
-from symbayes.derive.tidy import monomial, terms_of, tidy
+from symbayes.derive.tidy import monomial, tidy
 from symbayes.errors import Divergent
+from symbayes.evaluate.algebra import terms_of
 from symbayes.notation import symbols_of
 
 MAX_INCOMPLETE = 2000  # past this shape, Arb's series lose to quadrature
@@ -58,13 +59,16 @@ def integral(site: Site) -> Iterator[Rewrite]:
         if hi != sp.oo or lo.is_infinite or not region.zero(lo) or not (k := kernel(site, x)):
             continue
         if region.nonnegative(-k.b) or region.nonnegative(-k.shape):
-            raise Divergent(f"the integral over {x} diverges")
+            raise Divergent(f"the integral over {x.name} diverges")
         if region.positive(k.b) and region.positive(k.shape):
             inverse = region.positive(-k.k)
             kind = "an inverse Gamma" if inverse else "a Gamma"
-            change = "" if k.k == 1 else f", with t = 1/{x}" if k.k == -1 else f", with t a power of {x}"
+            change = (
+                "" if k.k == 1 else f", with t = 1/{x.name}" if k.k == -1 else f", with t a power of {x.name}"
+            )
             reason = (
-                f"The integrand is {kind} kernel in {x}: ∫ t^(a−1) e^(−bt) dt over t > 0 is Γ(a)/b^a{change}."
+                f"The integrand is {kind} kernel in {x.name}: "
+                f"∫ t^(a−1) e^(−bt) dt over t > 0 is Γ(a)/b^a{change}."
             )
             yield site.removing(
                 x, _whole(k, site), "inverse Gamma integral" if inverse else "Gamma integral", reason
@@ -86,19 +90,19 @@ def exponential(site: Site) -> Iterator[Rewrite]:
         if not (sign := region.sign(k.b)):
             if region.zero(k.b) and not (hi - lo).has(sp.oo, -sp.oo):
                 yield site.removing(
-                    x, k.scale * (hi - lo) / k.k, "constant integrand", f"The terms in {x} cancel."
+                    x, k.scale * (hi - lo) / k.k, "constant integrand", f"The terms in {x.name} cancel."
                 )
             continue
         top, bottom = (lo, hi)[::sign]
         if top.is_infinite:
-            raise Divergent(f"the integral over {x} diverges")
+            raise Divergent(f"the integral over {x.name} diverges")
         share = 1 if bottom.is_infinite else nt.OneMinusExp(sign * k.b * (hi - lo))
         value = k.scale * sp.exp(-k.b * top) * share / (sign * k.b * k.k)
         yield site.removing(
             x,
             value,
             "exponential integral",
-            f"The integrand is an exponential in {x}, which is its own antiderivative.",
+            f"The integrand is an exponential in {x.name}, which is its own antiderivative.",
         )
 
 
@@ -119,5 +123,8 @@ def incomplete(site: Site) -> Iterator[Rewrite]:
             share = nt.GammaP(k.shape, end)
         else:
             share = nt.GammaQ(k.shape, start) - (0 if end is None else nt.GammaQ(k.shape, end))
-        reason = f"The integrand is a Gamma kernel in {x} over part of its range, which the functions P and Q measure."
+        reason = (
+            f"The integrand is a Gamma kernel in {x.name} over part of its range, "
+            "which the functions P and Q measure."
+        )
         yield site.removing(x, _whole(k, site) * share, "incomplete Gamma integral", reason)

@@ -12,9 +12,9 @@ from sympy import Expr
 
 from symbayes import notation as nt
 from symbayes.derive.term import Rewrite, Site
-from symbayes.derive.tidy import terms_of, tidy
+from symbayes.derive.tidy import tidy
 from symbayes.errors import Divergent
-from symbayes.evaluate.algebra import linear, split
+from symbayes.evaluate.algebra import linear, split, terms_of
 from symbayes.notation import symbols_of
 
 MAX_MOMENT = 12
@@ -51,7 +51,7 @@ def kernel(site: Site, x: Expr) -> Kernel | None:
     for term in terms_of(powers.pop(sp.E, sp.S.Zero), lambda f: x in symbols_of(f)):
         if line := linear(term, x):
             slope, constant = slope + line[0], constant + line[1]
-        elif square := _square(term, x):
+        elif square := square_in(term, x):
             squares.append(square)
         else:
             return None
@@ -66,7 +66,7 @@ def kernel(site: Site, x: Expr) -> Kernel | None:
     return Kernel(squares, slope, constant, polynomial, probit) if squares and small else None
 
 
-def _square(term: Expr, x: Expr) -> Square | None:
+def square_in(term: Expr, x: Expr) -> Square | None:
     weight, varying = split(term, lambda f: x in symbols_of(f))
     if isinstance(varying, nt.Total):
         own, varying = split(varying.args[0], lambda f: x in symbols_of(f))
@@ -88,15 +88,12 @@ def whole_line(site: Site) -> Iterator[Rewrite]:
 
 def truncated(site: Site) -> Iterator[Rewrite]:
     for x in site.term.innermost():
-        if (ends := site.term.limits[x]) != (-sp.oo, sp.oo):
-            # Between ends that move with other parameters, the difference of two Φ could cancel.
-            if site.needed or len(site.term.limits) > 1 or not nt.parameters_of(sp.Tuple(*ends)):
-                yield from _rewrites(
-                    site,
-                    x,
-                    "truncated Gaussian integral",
-                    "the normal distribution function Φ gives the share in range",
-                )
+        ends = site.term.limits[x]
+        # Between ends that move with other parameters, the difference of two Φ could cancel.
+        safe = site.needed or len(site.term.limits) > 1 or not nt.parameters_of(sp.Tuple(*ends))
+        if safe and ends != (-sp.oo, sp.oo):
+            identity = "the normal distribution function Φ gives the share in range"
+            yield from _rewrites(site, x, "truncated Gaussian integral", identity)
 
 
 def _rewrites(site: Site, x: Expr, rule: str, identity: str) -> Iterator[Rewrite]:
@@ -106,7 +103,7 @@ def _rewrites(site: Site, x: Expr, rule: str, identity: str) -> Iterator[Rewrite
     precision = tidy(sp.Add(*(s.summed(s.c**2) for s in k.squares)), name)
     if not site.region.positive(precision):
         if lo.is_infinite and hi.is_infinite and k.polynomial == 1 and site.region.nonnegative(-precision):
-            raise Divergent(f"the integral over {x} diverges")
+            raise Divergent(f"the integral over {x.name} diverges")
         return
     centre = tidy(tidy(-sp.Add(*(s.summed(s.c * s.d) for s in k.squares)), name) / precision, name)
     exponent = (
@@ -124,7 +121,7 @@ def _rewrites(site: Site, x: Expr, rule: str, identity: str) -> Iterator[Rewrite
     else:
         ends = [end if end.is_infinite else tidy(end - mean, name) / sd for end in (lo, hi)]
         share = _expectation(k.polynomial, x, mean, sd, *ends)
-    reason = f"The exponent is quadratic in {x}; with the square completed, {identity}."
+    reason = f"The exponent is quadratic in {x.name}; with the square completed, {identity}."
     yield site.removing(x, sp.sqrt(2 * sp.pi) * sd * sp.exp(exponent) * share, rule, reason)
 
 

@@ -12,7 +12,7 @@ from sympy import Expr
 
 from symbayes import notation as nt
 from symbayes.derive.rules.beta import Kernel, kernel
-from symbayes.derive.term import Rewrite, Site, Term, partition, product
+from symbayes.derive.term import Rewrite, Site, Term, product
 
 MAX_TERMS = 25_000
 MAX_TERMS_UNDER_INTEGRAL = 200
@@ -49,12 +49,12 @@ def _rewrite(
     i = sp.Dummy("i", integer=True)
     whole = k.scale * nt.Beta(k.a, k.b)
     summand, span = nt.Choose(b + i - 1, i) * t**i * rest**b, (sp.S.Zero, a - 1)
-    outside = site.term.without(
-        [x], product(partition(site.powers, lambda e: x in nt.parameters_of(e))[0]) * whole
-    )
+    outside = site.term.without([x], product(site.apart_from(x)) * whole)
     tail = Term((-1 if complement else 1) * outside.integrand * summand, {i: span, **outside.limits})
     value = sp.Sum(summand, (i, *span))
-    reason = f"One exponent is a whole number, so repeated integration by parts in {x} ends in a finite sum."
+    reason = (
+        f"One exponent is a whole number, so repeated integration by parts in {x.name} ends in a finite sum."
+    )
     shown = site.removing(
         x, whole * (1 - value if complement else value), "Beta tail as a finite sum", reason
     )

@@ -16,14 +16,16 @@ def integral(site: Site) -> Iterator[Rewrite]:
         (lo, hi), factors = site.term.limits[x], lines(site, x)
         if factors == []:
             if (hi - lo).has(sp.oo, -sp.oo):
-                raise Divergent(f"the integral over {x} diverges")
-            yield site.removing(x, hi - lo, "constant integrand", f"The integrand does not depend on {x}.")
+                raise Divergent(f"the integral over {x.name} diverges")
+            yield site.removing(
+                x, hi - lo, "constant integrand", f"The integrand does not depend on {x.name}."
+            )
         elif factors and len(factors) == 1 and (value := _power(site, x, *factors[0])) is not None:
             yield site.removing(
                 x,
                 value,
                 "power rule",
-                f"The integrand is a single power, so the integral over {x} is elementary.",
+                f"The integrand is a single power, so the integral over {x.name} is elementary.",
             )
 
 
@@ -37,7 +39,7 @@ def _power(site: Site, x: Expr, slope: Expr, root: Expr, p: Expr) -> Expr | None
     if not (region.natural(p) or region.nonnegative(small)) or small.is_infinite:
         return None
     if (large == sp.oo and region.nonnegative(p + 1)) or (small == 0 and region.nonnegative(-p - 1)):
-        raise Divergent(f"the integral over {x} diverges")
+        raise Divergent(f"the integral over {x.name} diverges")
     if region.zero(p + 1):
         return sp.log(large / small) / (sign * slope)
     if not region.sign(p + 1):

@@ -7,7 +7,7 @@ import sympy as sp
 from sympy import Expr
 
 from symbayes import notation as nt
-from symbayes.derive.term import Rewrite, Site, partition, product, settled
+from symbayes.derive.term import Rewrite, Site, product, settled
 from symbayes.errors import Divergent
 from symbayes.model.vectors import numeral
 from symbayes.notation import parameters_of
@@ -58,7 +58,7 @@ def _cases(site: Site, x: Expr, values: list[Expr]) -> Rewrite:
         )
         for v in values
     ]
-    return site.becoming(terms, "finite sum", f"The sum has one term for each value of {x}.")
+    return site.becoming(terms, "finite sum", f"The sum has one term for each value of {x.name}.")
 
 
 def listed(site: Site) -> Iterator[Rewrite]:
@@ -75,7 +75,7 @@ def listed(site: Site) -> Iterator[Rewrite]:
         else:
             part = product(site.involving(x))
             value = sp.Add(*(settled(part.xreplace({x: v}), site.region) for v in values))
-            yield site.removing(x, value, "finite sum", f"The sum has one term for each value of {x}.")
+            yield site.removing(x, value, "finite sum", f"The sum has one term for each value of {x.name}.")
 
 
 def over_range(site: Site) -> Iterator[Rewrite]:
@@ -86,10 +86,10 @@ def over_range(site: Site) -> Iterator[Rewrite]:
             if (values := _values(site, x, MANY)) is not None:
                 yield _cases(site, x, values)
         elif (value := _closed(site, x, lo, hi)) is not None:
-            yield site.removing(x, value, "series", f"The sum over {x} is a standard series.")
+            yield site.removing(x, value, "series", f"The sum over {x.name} is a standard series.")
         elif lo != -sp.oo:
             value = sp.Sum(product(part), (x, lo, hi))
-            rest = product(partition(site.powers, lambda e, x=x: x in parameters_of(e))[0])
+            rest = product(site.apart_from(x))
             yield Rewrite("", "", value, value, [site.term.without([x], rest * value)])
 
 
@@ -99,7 +99,8 @@ def _closed(site: Site, x: Expr, lo: Expr, hi: Expr) -> Expr | None:
     if not set(part) <= {x} or x in parameters_of(s := -part.get(x, sp.S.Zero)):
         return None
     if hi == sp.oo and region.nonnegative(1 - s):
-        raise Divergent(f"the sum over {x} diverges")
+        raise Divergent(f"the sum over {x.name} diverges")
     if not part:
         return hi - lo + 1
-    return nt.Zeta(s, lo) if hi == sp.oo and nt.is_constant(s + lo) and region.positive(lo) else None
+    converges = hi == sp.oo and region.positive(s - 1) and nt.is_constant(lo) and region.positive(lo)
+    return nt.Zeta(s, lo) if converges else None

@@ -21,8 +21,10 @@ from flint import acb, arb, fmpq
 from sympy import Expr
 
 from symbayes import notation as nt
+from symbayes.evaluate.arithmetics import mills
 from symbayes.evaluate.arithmetics import taylor as t
 from symbayes.evaluate.arithmetics.clusters import clustered
+from symbayes.evaluate.arithmetics.envelopes import ZetaPastPole
 from symbayes.evaluate.arithmetics.taylor import EPS, Array, Taylor, constant
 from symbayes.evaluate.program import Arithmetic, Batch, Rows
 
@@ -81,8 +83,8 @@ def multiply(*factors: Disc) -> Disc:
 
 
 def logarithm(z: Disc) -> Taylor:
-    parts = [z.L] * bool(z.L) + ([t.log(z.P)] if z.P else [])
-    return reduce(add, parts).widened(z.cut)  # type: ignore[arg-type, union-attr]
+    parts = ([z.L] if z.L else []) + ([t.log(z.P)] if z.P else [])
+    return sum(parts[1:], parts[0]).widened(z.cut)
 
 
 def _log_bound(p: Taylor) -> Array:
@@ -134,30 +136,6 @@ def _step(z: Disc) -> Disc:
     return Disc(P=(_sign(z) + ONE) * constant(np.float64(0.5)))
 
 
-def _mills(x: Taylor) -> Taylor:
-    """Mills's ratio M(x) = ∫ exp(−xt − t²/2) dt over t > 0. So |M″(x)| ≤ M″(Re x), and M′ = xM − 1."""
-
-    def at(c: complex) -> tuple[complex, complex, float]:
-        z = acb(c)
-        value = (z / root).erfc() * (z * z / 2).exp() * half_root_pi
-        slope = z * value - 1
-        return complex(value), complex(slope), float(value.rad()) + float(slope.rad())
-
-    root, half_root_pi = arb(2).sqrt(), (arb.pi() / 2).sqrt()
-    far = (x.c.real > 30) | ~np.isfinite(x.c)  # there the first terms of the asymptotic series do
-    near = np.frompyfunc(at, 1, 3)(np.where(far, 0, x.c))
-    value, slope, error = (
-        np.asarray(a, kind) for a, kind in zip(near, (complex, complex, float), strict=True)
-    )
-    value, slope = np.where(far, 1 / x.c, value), np.where(far, -1 / x.c**2, slope)
-    error = np.where(far, (1 + 3 * x.radius / x.c.real) / x.c.real**3, error * (1 + x.radius))
-    least = x.c.real - x.radius
-    curvature = np.where(
-        least > 0, np.minimum(2 / least**3, 1.26), 2.51 * (1 + least**2) * np.exp(least**2 / 2)
-    )
-    return t.composed(x, value, slope, (curvature * x.radius**2 / 2 + error) * (1 + 1e-9) + t.TINY)
-
-
 def _stirling(x: Disc) -> Taylor:
     """Stirling's series with Binet's remainder, at most 1/(360 (Re x)³)."""
     z = linear(x)
@@ -191,8 +169,11 @@ def _by_arb(function: Callable[..., acb], below_one: bool = False) -> Callable[.
 
 
 class Discs(Arithmetic):
+    """The bounds hold on whole discs along `complex_axes`, and along the others on the real diameters."""
+
     def __init__(self, dimensions: int, clusters: bool = False) -> None:
         self.clusters = clusters
+        self.complex_axes: Sequence[int] = range(dimensions)
         self.pieces = tuple(range(-dimensions, 0))
         self.table = {
             sp.Add: self.add,
@@ -212,6 +193,7 @@ class Discs(Arithmetic):
             nt.GammaP: _by_arb(lambda a, x: x.gamma_lower(a, regularized=1)),
             nt.GammaQ: _by_arb(lambda a, x: x.gamma_upper(a, regularized=1)),
             nt.BetaI: _by_arb(lambda a, b, x: x.beta_lower(a, b, regularized=1), below_one=True),
+            ZetaPastPole: self.zeta,
             nt.Positive: _step,
             nt.NonNegative: _step,
             LogModulus: _log_modulus,
@@ -226,6 +208,8 @@ class Discs(Arithmetic):
         """The term that dominates a box is taken out, so 1 + e^u is as tight at u = 1000 as at u = 0."""
         if not any(z.L for z in terms):
             return Disc(P=reduce(add, map(linear, terms)))
+        if len(terms) == 2 and (pair := _logarithms(terms)):
+            return self._two_exponentials(*pair, terms[0].cut + terms[1].cut)
         logs = [z.L or ZERO for z in terms]
         levels = [
             self.per_box(level.c.real + (np.log(z.P.size + t.TINY) if z.P else 0))
@@ -236,11 +220,22 @@ class Discs(Arithmetic):
         leaders = np.unique(leader)
         for i in leaders[leaders != leader.flat[0]]:
             top = t.choose(leader == i, logs[i], top)
-        if len(terms) == 2 and not (terms[0].P or terms[1].P):  # the common case, in half the work
-            rest = t.exp(t.choose(leader == 0, logs[1], logs[0]) - top) + ONE
-        else:
-            rest = reduce(add, (_relative(z, top, leader == i) for i, z in enumerate(terms)))
+        rest = reduce(add, (_relative(z, top, leader == i) for i, z in enumerate(terms)))
         return Disc(None if top is ZERO else top, rest, sum(z.cut for z in terms))
+
+    def _two_exponentials(self, a: Taylor, b: Taylor, cut: Array) -> Disc:
+        """eᵃ + eᵇ has no zero while a − b stays near the real line, however far it runs along it."""
+        gap = a - b
+        height = np.abs(np.imag(gap.c))
+        if self.complex_axes:
+            sizes = (np.abs(g if j in self.complex_axes else np.imag(g)) for j, g in gap.g.items())
+            height = sum(sizes, height + gap.r)
+        rise = t.softplus(gap, height)
+        if np.all(clear := np.isfinite(rise.r)):
+            return Disc(b + rise, None, cut)
+        ceiling = constant(np.logaddexp(0, gap.c.real + gap.radius) + EPS * (1 + gap.size + gap.radius))
+        unit = Taylor(1.0 * clear, {}, 1.0 * ~clear)
+        return Disc(b + t.choose(clear, rise, ceiling), unit, cut + t.unless(~clear))
 
     def gamma(self, z: Disc) -> Disc:
         """Γ(z) = Γ(z + 2)/(z (z + 1))."""
@@ -263,12 +258,26 @@ class Discs(Arithmetic):
         below = multiply(self.add(x, k), self.add(x, k, _number(1)))
         return multiply(Disc(main), x, self.add(x, _number(1)), power(below, _MINUS_ONE))
 
+    def zeta(self, gap: Disc, a: Disc) -> Disc:
+        """Euler–Maclaurin from m = a + 8, whose remainder is at most |s (s + 1)| m^(−σ−1)/12(σ + 1)."""
+        s = self.add(gap, _number(1))
+        minus_s, z, m = multiply(_MINUS_ONE, s), linear(s), self.add(a, _number(8))
+        size, least, end = z.size + z.radius, z.c.real - z.radius, linear(m)
+        rest = size * (size + 1) / (11.9 * (least + 1) * (end.c - end.radius))
+        rest = rest + t.unless(~((least > 0) & (end.radius < 1e-9 * end.c)))  # a is a constant
+        last = (z * t.reciprocal(end) * constant(np.float64(1 / 12)) + constant(np.float64(0.5))).widened(
+            rest
+        )
+        tail = self.add(Disc(P=last), multiply(m, power(gap, _MINUS_ONE)))
+        head = (power(self.add(a, _number(k)), minus_s) for k in range(8))
+        return self.add(*head, multiply(tail, power(m, minus_s)))
+
     def phi(self, z: Taylor) -> Disc:
         """Φ(z) = φ(z) M(−z) on the left, where it is tiny, and 1 − φ(z) M(z) on the right."""
         left = self.per_box(z.c.real) < 0
         level = z * z * constant(np.float64(-0.5)) - constant(np.float64(log(2 * pi) / 2))
-        mills = _mills(t.choose(left, -z, z))
-        return Disc(t.choose(left, level, ZERO), t.choose(left, mills, ONE - t.exp(level) * mills))
+        ratio = mills.ratio(t.choose(left, -z, z))
+        return Disc(t.choose(left, level, ZERO), t.choose(left, ratio, ONE - t.exp(level) * ratio))
 
     def normal_mass(self, lo: Disc, hi: Disc) -> Disc:
         a, b = linear(lo), linear(hi)
@@ -312,6 +321,12 @@ class Discs(Arithmetic):
             if multiply
             else self.add(*(_sum(*p, depth) for p in parts))
         )
+
+
+def _logarithms(terms: Sequence[Disc]) -> tuple[Taylor, Taylor] | None:
+    a, b = (logarithm(replace(z, cut=0.0)) if z.P else z.L for z in terms)
+    clear = all(z.P is None or np.all(np.isfinite(x.r)) for z, x in zip(terms, (a, b), strict=True) if x)
+    return (a, b) if a and b and clear else None
 
 
 def _relative(z: Disc, top: Taylor, leads: Array) -> Taylor:

@@ -44,6 +44,14 @@ class StirlingRest(nt.Internal):
     """ln Γ(1 + z) − (z + ½) ln(1 + z) + z, for z ≥ 0."""
 
 
+class ZetaPastPole(nt.Internal):
+    """ζ(1 + gap, a), in which a gap too small to change 1 is not lost."""
+
+
+class Chernoff(nt.Internal):
+    """Some number between 0 and Φ(z) exp(z²/2), which is below 1 where z ≤ 0."""
+
+
 def _stirling_rest() -> "Interval":
     least = (2 * arb.pi()).log() / 2 - 1
     return between(least, least + fmpq(1, 12))
@@ -141,6 +149,8 @@ class Envelopes(Arithmetic):
             nt.GammaP: unit,
             nt.GammaQ: unit,
             nt.BetaI: unit,
+            ZetaPastPole: self.zeta,
+            Chernoff: lambda z: Interval(ZERO, ONE if z.hi.c <= 0 else TOP),
             nt.Positive: lambda x: Interval(ONE if x.lo.c > 0 else ZERO, ONE if x.hi.c > 0 else ZERO),
             nt.NonNegative: lambda x: Interval(ONE if x.lo.c >= 0 else ZERO, ONE if x.hi.c >= 0 else ZERO),
             nt.Vanishes: unit,
@@ -276,7 +286,7 @@ class Envelopes(Arithmetic):
         return _multiply(self.exp(level), _signed_root(z, arb(-1)))
 
     def rising(self, x: Interval, k: Interval) -> Interval:
-        """It is x/(x + k) times the same at y = x + 1, which lies between yᵏ and y (y + k)ᵏ⁻¹ as Γ is log-convex."""
+        """x/(x + k) times the same at y = x + 1: between yᵏ and y (y + k)ᵏ⁻¹, as Γ is log-convex."""
         x, k, one = _clipped(x), _clipped(k), Interval(ONE, ONE)
         y, share = self.add(x, one), self.add(one, _multiply(k, _signed_root(x, arb(-1))))
         other = _multiply(y, self.power(self.add(y, k), self.add(k, -one)))
@@ -292,6 +302,12 @@ class Envelopes(Arithmetic):
     def normal_mass(self, lo: Interval, hi: Interval) -> Interval:
         lo, hi = (-hi, -lo) if lo.lo.c > 0 else (lo, hi)
         return _clipped(self.add(self.phi(hi), -self.phi(lo)))
+
+    def zeta(self, gap: Interval, a: Interval) -> Interval:
+        """Between its first term, and that plus the integral of the rest."""
+        one = Interval(ONE, ONE)
+        rest = self.add(one, _multiply(a, _signed_root(_clipped(gap), arb(-1))))
+        return _multiply(self.power(a, -self.add(gap, one)), Interval(ONE, rest.hi))
 
     def lift(self, number: Any) -> Interval:
         return between(arb(number), arb(number))

@@ -16,7 +16,7 @@ from sympy import Expr
 
 from symbayes import notation as nt
 from symbayes.errors import Undefined
-from symbayes.evaluate.program import Arithmetic
+from symbayes.evaluate.program import Arithmetic, Table
 from symbayes.notation import fraction, rational
 
 MAX_BITS = 1_500_000  # of a product before it is reduced
@@ -246,7 +246,7 @@ _ZERO, _ONE = fmpq(0), fmpq(1)
 
 
 class Exact(Arithmetic):
-    table = {  # noqa: RUF012
+    table: Table = {  # noqa: RUF012
         sp.Add: add,
         sp.Mul: multiply,
         sp.Pow: power,

@@ -54,10 +54,14 @@ def logarithm(expr: Expr) -> Expr:
         return LogGamma(sp.Add(*expr.args)) - LogGamma(expr.args[0])
     if isinstance(expr, nt.Phi):
         return LogPhi(*expr.args)
-    if expr.is_Add and expr.has(sp.exp) and not any(a.could_extract_minus_sign() for a in expr.args):
-        if all(f.is_positive or not f.is_Symbol for a in expr.args for f in sp.Mul.make_args(a)):
-            return LogSum(*map(logarithm, expr.args))
+    if expr.is_Add and expr.has(sp.exp) and all(map(_looks_positive, expr.args)):
+        return LogSum(*map(logarithm, expr.args))
     return LogPower(expr, 1)
+
+
+def _looks_positive(term: Expr) -> bool:
+    factors = sp.Mul.make_args(term)
+    return not term.could_extract_minus_sign() and all(f.is_positive or not f.is_Symbol for f in factors)
 
 
 def _special(name: str) -> Callable[..., Any]:

@@ -22,6 +22,7 @@ from symbayes.evaluate.program import Arithmetic, Batch, Program, Rows
 
 # A monomial is an integer with one byte for each exponent, so monomials multiply by adding.
 Form = dict[int, Any]  # a homogeneous polynomial: monomial → coefficient
+MOST_PRODUCTS = 1_000_000  # for one form
 EXACT_ROWS = 40  # over more rows, sums of fractions grow too long
 
 
@@ -35,6 +36,9 @@ def exponents(monomial: int, variables: int) -> bytes:
 
 def sum_of_products(pairs: Iterable[tuple[Form, Form]]) -> Form:
     total: Form = {}
+    pairs = list(pairs)
+    if sum(len(first) * len(second) for first, second in pairs) > MOST_PRODUCTS:
+        raise OutOfReach("the expansion has too many terms")
     for first, second in pairs:
         for i, a in first.items():
             for j, b in second.items():
@@ -108,7 +112,8 @@ class Jets(Arithmetic):
     """What does not depend on a variable stays a plain number of the base arithmetic."""
 
     def __init__(self, base: Arithmetic, ln_gamma: Callable[[Any], Any]) -> None:
-        self.base, self.on = base, {**base.table, LnGamma: ln_gamma}
+        self.base = base
+        self.on: dict[type, Callable[..., Any]] = {**base.table, LnGamma: ln_gamma}
         self.one = base.lift(fmpq(1))
         rules: dict[type, Callable[..., Any]] = {
             sp.Add: self.add,

@@ -137,6 +137,21 @@ def atan(z: Taylor) -> Taylor:
     return composed(z, np.arctan(c), 1 / (1 + c * c), curvature * radius**2 / 1.99 + EPS + unless(~off_cuts))
 
 
+def softplus(z: Taylor, height: Array) -> Taylor:
+    """ln(1 + eᶻ) where |Im z| ≤ height, with cuts straight up from iπ and down from −iπ.
+
+    Its second derivative has modulus 1/2(cosh x + cos y), and its first is (1 + tanh(z/2))/2.
+    """
+    right, radius = z.c.real > 0, z.radius * (1 + EPS)
+    small = np.exp(np.where(right, -z.c, z.c))
+    cosh = np.cosh(np.clip(np.abs(z.c.real) * (1 - EPS) - radius, 0, 700))
+    cos = np.cos(np.minimum(height * (1 + EPS), np.pi))
+    gap = np.where(cosh + cos > 1e-3, cosh + cos, np.nan)
+    remainder = np.minimum(radius / (4 * gap), np.sqrt(np.maximum(1, (cosh - cos) / gap))) * radius
+    value, slope = np.log(1 + small) + right * z.c, np.where(right, 1, small) / (1 + small)
+    return composed(z, value, slope, remainder * (1 + 1e-9) + 64 * EPS * (1 + radius))
+
+
 def total(z: Taylor) -> Taylor:
     """The sum along the first axis."""
     shape = np.broadcast_shapes(np.shape(z.c), np.shape(z.radius))

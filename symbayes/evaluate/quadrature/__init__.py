@@ -11,44 +11,67 @@ from sympy import Expr
 from symbayes.errors import OutOfReach
 from symbayes.evaluate.closed import Closed
 from symbayes.evaluate.evaluator import GUARD_BITS, Enclosure, Evaluator
+from symbayes.evaluate.quadrature import gauss, nested
 from symbayes.evaluate.quadrature.charts import Kind, chart
-from symbayes.evaluate.quadrature.gauss import arb_rule, integrate
 from symbayes.evaluate.quadrature.integrand import Integrand
 from symbayes.evaluate.quadrature.plan import Plan, Unbounded
 from symbayes.notation import is_constant
 from symbayes.precision import precision
 
-MAX_PROVED_DIMENSIONS = 3
-NESTED = "A density has a normalising constant that has no closed form and varies with the parameters or the rows. That is not supported."
+MAX_PROVED_DIMENSIONS, MAX_DIMENSIONS = 3, 15
 BOUND_BITS = 128  # of the constants that error bounds start from
 
 
 def enclose(part: Expr, evaluator: Evaluator, bits: int) -> Enclosure:
     if not is_constant(part):
-        raise OutOfReach(NESTED)
+        raise OutOfReach(nested.BY_ROW)
     if isinstance(part, sp.Sum):
         from symbayes.evaluate.quadrature.infinite_sums import enclose_sum
 
         with precision(bits + GUARD_BITS):
             return enclose_sum(part, evaluator.balls(bits), bits)
-    if len(part.limits) > MAX_PROVED_DIMENSIONS:
-        from symbayes.evaluate.quadrature.sampling import estimate
+    if len(part.limits) > MAX_DIMENSIONS:
+        raise OutOfReach(
+            f"{len(part.limits)} parameters are left that no rule integrates out, past the limit of "
+            f"{MAX_DIMENSIONS}. Use Stan with bridgesampling, PyMC's sequential Monte Carlo, or dynesty."
+        )
+    if nested.inner_parts(part):
+        return nested.refined(
+            part, bits, lambda integral: _integral(integral, evaluator, bits, guessing=True)
+        )
+    return _integral(part, evaluator, bits)
 
-        return estimate(part, evaluator)
+
+def _integral(part: Expr, evaluator: Evaluator, bits: int, guessing: bool = False) -> Enclosure:
+    if len(part.limits) > MAX_PROVED_DIMENSIONS:
+        return _sampled(part, evaluator)
+    found = _by_rules(part, evaluator, bits, guessing)
+    starved = found.obstacle in (gauss.LIMIT, Plan.LIMIT) and found.ball.rel_accuracy_bits() < 8
+    return _sampled(part, evaluator) if starved and len(part.limits) > 1 else found
+
+
+def _sampled(integral: Expr, evaluator: Evaluator) -> Enclosure:
+    from symbayes.evaluate.quadrature.sampling import estimate  # SciPy is slow to load
+
+    with precision(BOUND_BITS):
+        return estimate(integral, evaluator.balls_at(BOUND_BITS, 53))
+
+
+def _by_rules(integral: Expr, evaluator: Evaluator, bits: int, guessing: bool) -> Enclosure:
     with precision(BOUND_BITS):
         closed = evaluator.balls_at(BOUND_BITS, bits)
-        f = Integrand(chart(part, chart_kinds(part, closed)), closed)
+        f = Integrand(chart(integral, chart_kinds(integral, closed)), closed)
         try:
-            plan = _plan(f, bits)
+            plan = Plan(f, bits, guessing=True) if guessing else _plan(f, bits)
         except Unbounded as trouble:
             return Enclosure(arb.nan(), obstacle=str(trouble))
     with precision(bits + GUARD_BITS):
         if evaluator.engine == "auto":
-            return integrate(plan, arb_rule(plan, evaluator))
+            return gauss.integrate(plan, gauss.arb_rule(plan, evaluator))
         from symbayes.evaluate.quadrature.estimate import mpmath_rule
 
         f.closed = evaluator.balls(bits)
-        return replace(integrate(plan, mpmath_rule(plan)), proved=False)
+        return replace(gauss.integrate(plan, mpmath_rule(plan)), proved=False)
 
 
 def _plan(f: Integrand, bits: int) -> Plan:
@@ -80,6 +103,9 @@ def chart_kinds(integral: Expr, closed: Closed) -> tuple[Kind, ...]:
     for at in sorted(faces, key=lambda at: len(faces[at])):
         if singular[at] and not faces[at] & ends:
             ends |= faces[at]
+    if ends and not all(is_constant(hi - lo) for _, lo, hi in integral.limits):
+        # Where ranges are nested, a singular end of the outer one is a singular corner of them all.
+        ends |= {(j, end) for j, axis in enumerate(f.axes) if not axis.logarithmic for end in (0, 2)}
     for j in {j for j, _ in ends}:
         lower, upper = (j, 0) in ends, (j, 2) in ends
         kinds[j] = "both ends" if lower and upper else "lower end" if lower else "upper end"

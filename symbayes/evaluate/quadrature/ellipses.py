@@ -33,7 +33,7 @@ def _rho(x: float, y: float) -> float:
 
 @cache
 def cover(pieces: int, widest: float) -> Cover:
-    """Squares of side 2/pieces beside the segment, and larger ones further out, up to the ellipse `widest`."""
+    """Squares of side 2/pieces beside the segment, and larger ones out to the ellipse `widest`."""
     squares, waiting = [], [(0.0, 0.0, 64.0)]
     while waiting:
         x, y, side = waiting.pop()  # the corner nearest the origin, which the ellipses meet first

@@ -1,13 +1,15 @@
 """The sum over a plan's boxes: Gauss–Legendre rules in Arb, with every error added to the radius."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import count
 from math import inf, log, prod
 from typing import Any
 
 import numpy as np
 from flint import arb, ctx
 
+from symbayes.evaluate.arithmetics import extended
 from symbayes.evaluate.arithmetics.balls import BALLS
 from symbayes.evaluate.arithmetics.grids import BALL_GRID, Grid
 from symbayes.evaluate.arithmetics.taylor import Array
@@ -20,7 +22,8 @@ from symbayes.evaluate.quadrature.survey import Box
 from symbayes.precision import precision
 
 MAX_OPERATIONS = 2e9  # counted at 512 bits or fewer; longer numbers count for more
-NODES_AT_ONCE = 20_000
+NODES_AT_ONCE, FLOATS_AT_ONCE = 20_000, 40_000
+SPARED_BITS = 8  # floats may fall this far short: they are so much cheaper that a second attempt is worth it
 LIMIT = "the work limit for quadrature was reached"
 
 Rule = Callable[[Sides, Sequence[int]], arb]
@@ -63,13 +66,50 @@ def scaled_nodes(
     return nodes, weights
 
 
+def extended_rule(plan: Plan, evaluator: Evaluator) -> Rule:
+    """The same rule in the processor's floats. Its ball is not finite where they cannot vouch for it."""
+
+    @cache
+    def f() -> Callable[..., Any]:
+        return plan.f.function(extended.Extended(plan.dimensions), evaluator.balls_at(96, plan.bits + 8))
+
+    @cache
+    def along(j: int, side: tuple[float, float], n: int) -> list[extended.Rounded]:
+        shape = [-1 if i == j else 1 for i in range(plan.dimensions)]
+        return [extended.rounded(x.reshape(shape)) for (x,) in scaled_nodes([plan.f.axes[j]], [side], [n])]
+
+    def slab(nodes: Sequence[extended.Rounded], weights: Sequence[extended.Rounded]) -> arb:
+        value = f()(*nodes)
+        for w in reversed(weights):
+            value = extended.weighted_total(value, w)
+        return extended.balls(value).item()
+
+    def rule(sides: Sides, points: Sequence[int]) -> arb:
+        step = max(1, FLOATS_AT_ONCE // prod(points[1:]) // min(plan.f.breadth, extended.ROWS_AT_ONCE))
+        try:
+            with precision(96), np.errstate(all="raise"):
+                (x, *nodes), (w, *weights) = zip(*map(along, count(), sides, points), strict=True)
+                parts = (slice(i, i + step) for i in range(0, points[0], step))
+                return sum((slab([x[part], *nodes], [w[part], *weights]) for part in parts), arb(0))
+        except (FloatingPointError, OverflowError):
+            return arb.nan()
+
+    return rule
+
+
 def arb_rule(plan: Plan, evaluator: Evaluator) -> Rule:
     """Rounding errors are part of each ball. Where they matter, the box is done again at more bits."""
     functions: dict[int, Callable[..., Any]] = {}
     tolerance = arb(plan.log_tolerance(plan.bits, len(plan.boxes))).exp()
-    first = plan.bits + GUARD_BITS // 2
+    first, quick = plan.bits + GUARD_BITS // 2, extended_rule(plan, evaluator)
+    sizes = {box.sides: box.lower for box in plan.boxes}
+    within_reach = plan.log_tolerance(plan.bits - extended.BITS - 8, 1)
 
     def rule(sides: Sides, points: Sequence[int]) -> arb:
+        if prod(points) * plan.f.breadth > 200 and sizes[sides] < within_reach:
+            value = quick(sides, points)
+            if value.rad() < tolerance or value.rel_accuracy_bits() >= plan.bits - SPARED_BITS:
+                return value
         for bits, grid in [(first, BALL_GRID), (2 * first, BALL_GRID), (4 * first + 1024, Grid(BALLS))]:
             with precision(bits):
                 if bits not in functions:

@@ -1,33 +1,55 @@
 """A sum to infinity: finitely many terms, and a proved bound on the rest."""
 
+from functools import cache
+from itertools import pairwise
+
 import sympy as sp
 from flint import arb, fmpq
 from sympy import Expr
 
 from symbayes.errors import Divergent
+from symbayes.evaluate.algebra import terms_of
 from symbayes.evaluate.arithmetics.envelopes import INF, Envelopes
 from symbayes.evaluate.closed import Closed
 from symbayes.evaluate.evaluator import Enclosure
 from symbayes.evaluate.functions import function_of
 from symbayes.evaluate.program import plain
-from symbayes.evaluate.quadrature.tails import for_envelopes, ray
+from symbayes.evaluate.quadrature.growth import for_envelopes
+from symbayes.evaluate.quadrature.tails import ray
 from symbayes.evaluate.series import term_ratio
 
-MAX_TERMS = 1 << 18
+DOUBLINGS, GUESSED_DOUBLINGS = (
+    14,
+    10,
+)  # of the terms added; with no bound on the rest, the last half stands for it
 
 
 def enclose_sum(node: Expr, closed: Closed, bits: int) -> Enclosure:
     term, (index, lo, _) = plain(node).args
-    start, total, length = int(closed(lo).ceil()), arb(0), 32
-    while True:
-        end = max(start + length, 3)
-        total += closed(plain(sp.Sum(term, (index, start, end - 1))))
-        start, length = end, 2 * length
-        tail = _tail(term, index, start, closed)
-        if tail < abs(total) * arb(2) ** -bits or tail == 0:
-            return Enclosure(total + arb(0, tail))
-        if length > MAX_TERMS:
-            return Enclosure(total + arb(0, tail), obstacle=f"the sum over {index} converges too slowly")
+    start, total = int(closed(lo).ceil()), arb(0)
+    ends = [max(start, 0) + (32 << k) for k in range(DOUBLINGS)]
+
+    @cache
+    def tail(end: int) -> arb:
+        bound = _tail(term, index, end, closed)
+        return bound if bound.is_finite() else _tail_by_terms(term, index, end, closed)
+
+    proved = any(tail(end).is_finite() for end in ends)
+    for first, end in pairwise([start, *ends[: DOUBLINGS if proved else GUESSED_DOUBLINGS]]):
+        total += (block := closed(plain(sp.Sum(term, (index, first, end - 1)))))
+        rest = tail(end) if proved else abs(arb(block)) if total != 0 else INF
+        if rest < abs(total) * arb(2) ** -bits or rest == 0:
+            return Enclosure(total + arb(0, rest), proved)
+    rest = rest if proved else INF
+    return Enclosure(total + arb(0, rest), proved, f"the sum over {index.name} converges too slowly")
+
+
+def _tail_by_terms(term: Expr, index: Expr, start: int, closed: Closed) -> arb:
+    """For a mixture, whose parts fall off each in its own way."""
+    try:
+        return sum((_tail(piece, index, start, closed) for piece in terms_of(term)), arb(0))
+    except Divergent:  # the parts may diverge where their sum does not
+        return INF
 
 
 def _tail(term: Expr, index: Expr, start: int, closed: Closed) -> arb:
@@ -41,10 +63,10 @@ def _tail(term: Expr, index: Expr, start: int, closed: Closed) -> arb:
         if lo >= 0 and hi < 1:
             return (first / (1 - hi)).upper()
         if lo >= 1 and first > 0:
-            raise Divergent(f"the sum over {index} diverges")
+            raise Divergent(f"the sum over {index.name} diverges")
     lower, upper = function_of(for_envelopes(term), [index], arithmetic, closed)(indexes)
     flat = (fmpq(0), fmpq(0))
     if lower.c > 0 and arithmetic.floors(lower.growth or flat)[0] >= -1:
-        raise Divergent(f"the sum over {index} diverges")
+        raise Divergent(f"the sum over {index.name} diverges")
     rate = arithmetic.ceilings(upper.growth or flat)[0]
     return (upper.c * (1 - start / (rate + 1))).upper() if lower.c >= 0 and rate < -1 else INF

@@ -14,13 +14,14 @@ from sympy import Expr
 from symbayes import notation as nt
 from symbayes.evaluate.algebra import bottom_up, split
 from symbayes.evaluate.arithmetics import discs, floats
-from symbayes.evaluate.arithmetics.envelopes import Envelopes, Interval
+from symbayes.evaluate.arithmetics.envelopes import INF, Envelopes, Interval, ZetaPastPole
 from symbayes.evaluate.arithmetics.taylor import Array, Taylor, rounded
 from symbayes.evaluate.closed import Closed
 from symbayes.evaluate.functions import function_of, program_of
 from symbayes.evaluate.program import Arithmetic
 from symbayes.evaluate.quadrature.charts import Chart, Sides
-from symbayes.evaluate.quadrature.tails import for_envelopes, integral_over
+from symbayes.evaluate.quadrature.growth import forms
+from symbayes.evaluate.quadrature.tails import integral_over
 
 
 @lru_cache(maxsize=256)
@@ -43,7 +44,7 @@ def degree(expr: Expr, x: Expr, closed: Closed) -> float:
     if x not in nt.symbols_of(expr) or expr == x:
         return int(expr == x)
     if expr.is_Add or expr.is_Mul:
-        return (max if expr.is_Add else sum)(degree(a, x, closed) for a in expr.args)  # type: ignore[operator, no-any-return]
+        return (max if expr.is_Add else sum)(degree(a, x, closed) for a in expr.args)
     if isinstance(expr, nt.Fold):
         return degree(expr.args[0], x, closed) * (
             nt.rows_of(expr.args[0]) if isinstance(expr, nt.Prod) else 1
@@ -62,10 +63,11 @@ def degree(expr: Expr, x: Expr, closed: Closed) -> float:
 class Integrand:
     def __init__(self, chart: Chart, closed: Closed) -> None:
         self.axes, self.expr, self.closed = chart.axes, chart.integrand, closed
+        self._bounded = self.expr.replace(nt.Zeta, lambda s, a: ZetaPastPole(s - 1, a))
         self.symbols = [axis.symbol for axis in chart.axes]
         self.degrees = [inf if a.logarithmic else degree(self.expr, a.symbol, closed) for a in self.axes]
         self._envelopes = Envelopes()
-        self._on_discs: dict[bool, Callable[..., discs.Disc]] = {}
+        self._on_discs: dict[bool, tuple[discs.Discs, Callable[..., discs.Disc]]] = {}
         rows = cache(closed.rows)
         self.cost = program_of(self.expr).size(lambda loop: len(rows(loop)[1]))  # operations for one value
         self.clustered_cost = program_of(self.expr).size(
@@ -106,18 +108,20 @@ class Integrand:
         return sp.Symbol(f"·{value}") * varying if type(value) is fmpq else expr
 
     def log_modulus(self, centres: Sequence[Array], radii: Sequence[Array], clusters: bool = False) -> Taylor:
-        """ln|f| on discs in u. Its radius is nan unless f is proved analytic there."""
+        """ln|f| on discs in u, or on intervals along an axis whose centres are real. Its radius is nan
+        unless f is proved analytic there."""
         models = [rounded(c, {j: r}, 0.0) for j, (c, r) in enumerate(zip(centres, radii, strict=True))]
         inputs = [
             discs.Disc(m) if a.logarithmic else discs.Disc(P=m)
             for a, m in zip(self.axes, models, strict=True)
         ]
         if clusters not in self._on_discs:
-            self._on_discs[clusters] = self.compiled(
-                _log_modulus(self.expr), discs.Discs(len(self.axes), clusters)
-            )
+            arithmetic = discs.Discs(len(self.axes), clusters)
+            self._on_discs[clusters] = arithmetic, self.compiled(_log_modulus(self._bounded), arithmetic)
+        arithmetic, f = self._on_discs[clusters]
+        arithmetic.complex_axes = [j for j, c in enumerate(centres) if np.iscomplexobj(c)]
         with np.errstate(all="ignore"):
-            return discs.linear(self._on_discs[clusters](*inputs))
+            return discs.linear(f(*inputs))
 
     @cached_property
     def _on_floats(self) -> Callable[..., Any]:
@@ -131,12 +135,16 @@ class Integrand:
             return self._on_floats(*inputs)
 
     @cached_property
-    def _on_envelopes(self) -> Callable[..., Interval]:
-        return self.compiled(for_envelopes(self.expr), self._envelopes)
+    def _on_envelopes(self) -> list[Callable[..., Interval]]:
+        return [self.compiled(form, self._envelopes) for form in forms(self._bounded)]
 
     def envelope_integral(self, sides: Sides) -> tuple[arb, arb]:
         """Bounds from below and above on the integral over a box. Either may be infinite."""
-        return integral_over(self._on_envelopes, self._envelopes, self.axes, sides)
+        for f in self._on_envelopes:
+            below, above = integral_over(f, self._envelopes, self.axes, sides)
+            if below == INF or above == -INF or (below.is_finite() and above.is_finite()):
+                break
+        return below, above
 
 
 _log_modulus = lru_cache(maxsize=256)(discs.log_modulus)

@@ -28,6 +28,8 @@ class Unbounded(Exception):
 class Plan:
     """With `guessing`, a part that has no finite bound is judged by sampled values, and nothing is proved."""
 
+    LIMIT = "the work limit for dividing the domain was reached"
+
     def __init__(self, f: Integrand, bits: int, guessing: bool = False, most_boxes: int = MAX_BOXES) -> None:
         self.f, self.bits, self.guessing, self.most_boxes = f, bits, guessing, most_boxes
         self.dimensions = d = len(f.axes)
@@ -78,7 +80,7 @@ class Plan:
             if not (waiting := [b for b in waiting if b.upper > tolerance]):
                 return
             if self.made > self.most_boxes or self.survey.operations > MAX_OPERATIONS:
-                self._give_up(waiting, "the work limit for dividing the domain was reached")
+                self._give_up(waiting, self.LIMIT)
                 return
             progress.advance("bounding the integrand", self.made)
             chosen = self._most_urgent(waiting)

@@ -4,6 +4,7 @@ A layout is kept for the rows that come later. The rows that it does not suit ge
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from math import inf, log, prod
 from typing import Any
@@ -34,12 +35,19 @@ MANY_ROWS = 400  # are worth a search for the cheapest layout
 MOST_LAYOUTS = 6  # that are kept
 ROWS_AT_ONCE, FLOATS_AT_ONCE = 512, 32_000
 SPARE_BITS = 4  # of a plan, for the rows that are harder than its sample
-FLOAT_BITS = 42
+FLOAT_BITS, AGREEMENT = 34, 2.0**-41  # rules do far better than their bounds
+
+
+@dataclass
+class _Kept:
+    layouts: list[Layout] = field(default_factory=list)
+    rows: int = 0  # that have come so far
+    polished: bool = False
 
 
 @lru_cache(maxsize=64)
-def _kept(chart: Chart, bits: int, polished: bool) -> list[Layout]:
-    return []
+def _kept(chart: Chart, bits: int) -> _Kept:
+    return _Kept()
 
 
 def _kernel(integral: Expr, many: Many, most_dimensions: int) -> tuple[Expr, Chart] | None:
@@ -58,7 +66,11 @@ def _share(
     chart: Chart, many: Many, bits: int, attempt: Callable[[Layout, list[int]], Sequence[bool]]
 ) -> None:
     """Attempt layouts on the rows that are left, until all are done or planning no longer pays."""
-    kept, left = _kept(chart, bits, many.count >= MANY_ROWS), list(range(many.count))
+    memory, left = _kept(chart, bits), list(range(many.count))
+    memory.rows += many.count
+    if not memory.polished and memory.rows >= MANY_ROWS and many.count >= SAMPLE[0]:
+        memory.layouts, memory.polished = [], True
+    kept = memory.layouts
 
     def failures(nodes: Layout, rows: list[int]) -> list[int]:
         return [i for i, done in zip(rows, attempt(nodes, rows), strict=True) if not done]
@@ -71,7 +83,7 @@ def _share(
     while waiting and patience > 0:
         rows = waiting.pop()
         sample = many.taken_as(Many).some(rows[:: -(-len(rows) // SAMPLE[len(chart.axes) - 1])])
-        fresh = layout(chart, sample, bits + SPARE_BITS, polished=len(rows) >= MANY_ROWS)
+        fresh = layout(chart, sample, bits + SPARE_BITS, polished=memory.polished and not kept)
         left = failures(fresh, rows) if fresh else rows
         if fresh and len(left) < len(rows):
             kept[MOST_LAYOUTS - 1 :] = [fresh]
@@ -198,7 +210,7 @@ def _estimate(formula: Expr, chart: Chart, many: Many, nodes: Layout) -> tuple[A
     integrand = program_of(chart.integrand)
     at_peak = integrand.bind(running.RUNNING, many.fixed.balls(FLOAT_BITS).rows)
     sign, _, rounding = running.as_logarithm(at_peak([known[e] for e in integrand.inputs])[0])
-    error = 2 * rounding + 2.0**-FLOAT_BITS
+    error = 2 * rounding + AGREEMENT
     settled = np.abs(fine - coarse) + 100 * outside <= error * fine
     return np.where(settled & (sign > 0), top + np.log(fine), np.nan), error, settled | ~(error < 1e-9)
 

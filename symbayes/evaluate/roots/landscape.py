@@ -55,7 +55,8 @@ class Landscape:
         raise NoPeak("corner", walls)
 
     def _face(self, walls: Sequence[Expr]) -> "Face | None":
-        chart, jacobian, distances = {x: x for x in self.limits}, sp.S.One, {}
+        chart, jacobian = {x: x for x in self.limits}, sp.S.One
+        distances: dict[Expr, Expr] = {}
         free = self.variables
         for wall in walls:
             lines = {x: linear(wall.xreplace(chart), x) for x in (*free, *distances)}
@@ -76,7 +77,7 @@ class Landscape:
 
 @dataclass(frozen=True)
 class Face:
-    """Coordinates for where some flat walls meet: the variables left free, and the distance from each wall."""
+    """Coordinates where some flat walls meet: the variables left free, and the distance from each wall."""
 
     chart: Mapping[Expr, Expr]  # each variable, in the coordinates
     free: tuple[Expr, ...]

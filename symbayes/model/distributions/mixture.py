@@ -30,7 +30,8 @@ class Mixture(Distribution):
             )
         if any(dist.improper or dist.discrete != self.discrete for dist in self.dists):
             raise Misuse(
-                "a Mixture's parts must be proper, and all discrete or all continuous. Make each kind a hypothesis."
+                "a Mixture's parts must be proper, and all discrete or all continuous. "
+                "Make each kind a hypothesis."
             )
         return probabilities(self.weights, "the weights") + [
             need for d in self.dists for need in d.requirements()

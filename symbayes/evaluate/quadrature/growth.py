@@ -1,0 +1,99 @@
+"""An integrand rewritten so that intervals can see how fast it falls off."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import sympy as sp
+from sympy import Expr
+
+from symbayes import notation as nt
+from symbayes.evaluate.algebra import bottom_up, split
+from symbayes.evaluate.arithmetics.envelopes import Chernoff, StirlingRest
+
+
+@lru_cache(maxsize=256)
+def forms(expr: Expr) -> list[Expr]:
+    """Formulas for the same value, to be tried in turn. A normal tail may have to meet a growing
+    exponential inside one exponent."""
+    rest, tails = split(expr, lambda f: isinstance(f, nt.Phi | nt.NormalMass) and nt.parameters_of(f))
+    ends = [tails.args[-1], -tails.args[0]][: len(tails.args)] if tails.is_Function else []
+    return [for_envelopes(e) for e in (expr, *(rest * Chernoff(z) * sp.exp(_squared(z) / -2) for z in ends))]
+
+
+def _squared(z: Expr) -> Expr:
+    return sp.expand_mul(sp.expand_multinomial(z**2)) if sp.count_ops(z) < 30 else z**2
+
+
+@lru_cache(maxsize=256)
+def for_envelopes(expr: Expr) -> Expr:
+    """Factors that outgrow every power go into one exponent, collected as α · ln(a product), where the
+    fastest can prevail and α ln α can cancel. A gamma function joins them by Stirling's formula."""
+    factors: list[Expr] = []
+    logs: dict[Expr, list[tuple[Expr, Expr]]] = {}
+
+    def power(base: Expr, exponent: Expr) -> None:
+        for term in sp.Add.make_args(exponent if base == sp.E else sp.expand_mul(exponent)):
+            fixed, varying = split(term, nt.parameters_of)
+            if varying == 1:
+                factors.append(base**term)
+            else:
+                logs.setdefault(varying, []).append((base, fixed))
+
+    for factor in sp.Mul.make_args(bottom_up(_one_power, bottom_up(_share_of_sum, expr))):
+        base, exponent = factor.as_base_exp()
+        if (
+            isinstance(base, nt.Gamma)
+            and nt.parameters_of(z := base.args[0])
+            and not nt.parameters_of(exponent)
+        ):
+            factors += [z**-exponent, sp.exp(exponent * StirlingRest(z))]
+            power(1 + z, exponent * (z + sp.S.Half))
+            power(sp.E, sp.expand_mul(-exponent * z))
+        elif isinstance(base, nt.Prod) and exponent == 1:
+            factors.append(_shared_exponents_out(base, power))
+        elif nt.parameters_of(exponent):
+            power(base, exponent)
+        else:
+            factors.append(factor)
+    exponent = sp.Add(*(g * _log_of_product(terms) for g, terms in logs.items()))
+    return sp.Mul(*factors) * sp.exp(exponent, evaluate=False) if logs else sp.Mul(*factors)
+
+
+def _log_of_product(powers: list[tuple[Expr, Expr]]) -> Expr:
+    moving = sp.Mul(*(nt.Power(b, c) for b, c in powers if nt.parameters_of(b)))
+    return sp.Add(sp.log(moving), *(c * sp.log(b) for b, c in powers if not nt.parameters_of(b)))
+
+
+def _shared_exponents_out(product: Expr, power: Callable[[Expr, Expr], None]) -> Expr:
+    """Π bᵢ^(α + yᵢ) as (Π bᵢ)^α · Π bᵢ^yᵢ."""
+    kept = []
+    for factor in sp.Mul.make_args(product.args[0]):
+        base, exponent = factor.as_base_exp()
+        shared = sp.Add(
+            *(t for t in sp.Add.make_args(exponent) if nt.parameters_of(t) and not nt.columns_of(t))
+        )
+        if shared != 0 and nt.columns_of(base):
+            power(nt.Prod(base), shared)
+            factor = base ** (exponent - shared)
+        kept.append(factor)
+    return nt.prod(sp.Mul(*kept), nt.rows_of(product.args[0]))
+
+
+def _share_of_sum(product: Expr) -> Expr:
+    """a/(a + b) as 1/(1 + b/a), which is seen to be at most 1 even where a has no bound."""
+    factors = set(sp.Mul.make_args(product))
+    for below in (f for f in factors if f.is_Pow and f.exp == -1 and f.base.is_Add):
+        for above in (f for f in factors & set(below.base.args) if isinstance(f, sp.exp)):
+            others = sp.Add(*(term for term in below.base.args if term != above))
+            return sp.Mul(*factors - {above, below}) / (1 + others * sp.exp(-above.exp))
+    return product
+
+
+def _one_power(product: Expr) -> Expr:
+    """s⁻ᵏ Σ tᵢᵏ as Σ (tᵢ/s)ᵏ, since apart they are 0 and ∞."""
+    factors = set(sp.Mul.make_args(product))
+    for total in (f for f in factors if isinstance(f, nt.Total) and f.args[0].is_Pow):
+        t, k = total.args[0].args
+        for scale in (f for f in factors if f.is_Pow and f.exp == -k and f.base.is_positive):
+            return sp.Mul(*factors - {total, scale}) * nt.Total(nt.Power(t / scale.base, k))
+    return product
