@@ -29,7 +29,7 @@ _HOMES = {
     "ttest": "analyses.ttest",
     "correlation": "analyses.correlation",
     "regression": "analyses.regression",
-    "anova": "analyses.regression",
+    "anova": "analyses.anova",
     "table": "analyses.table",
     "multinomial": "analyses.counts",
     "mcnemar": "analyses.counts",

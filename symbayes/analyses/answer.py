@@ -42,14 +42,12 @@ class Command(Generic[P]):
         update_wrapper(self, question)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> Report:
-        own = self.question.__code__.co_varnames[
-            : self.question.__code__.co_argcount + self.question.__code__.co_kwonlyargcount
-        ]
+        code = self.question.__code__
+        own = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
         options: Any = {key: value for key, value in kwargs.items() if key not in own}
         if unknown := [key for key in options if key not in Options.__annotations__]:
-            raise TypeError(
-                f"There is no argument {unknown[0]}. {suggestion(unknown[0], [*own, *Options.__annotations__])}"
-            )
+            mend = suggestion(unknown[0], [*own, *Options.__annotations__])
+            raise TypeError(f"There is no argument {unknown[0]}. {mend}")
         digits_of(options)
         request = Request(self.question, args, kwargs)
         return answer(request.question(), options, request)
@@ -62,7 +60,8 @@ def digits_of(options: Options) -> int:
     digits = options.get("digits", 15)
     if not isinstance(digits, int) or not 1 <= digits <= MAX_DIGITS:
         raise InputError(
-            f"--digits: {excerpt(digits)} is out of range. Give a whole number from 1 to the limit of 100,000."
+            f"--digits: {excerpt(digits)} is out of range. "
+            "Give a whole number from 1 to the limit of 100,000."
         )
     return digits
 

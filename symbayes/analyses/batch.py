@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, count, islice
@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 FAST_DIGITS, MOST_FAST_DIGITS = 8, 10
 PROBED_ROWS = 200  # are tried for one that shows which quantities there are
-CHUNK_CELLS = 24_000
+CHUNK_CELLS = 80_000
 
 
 @dataclass(frozen=True)
@@ -59,18 +59,21 @@ class Job:
 
     def _column(self, name: str, rows: list[Row], results: Results) -> list[Any]:
         at, is_text = self.columns[name], self.template.takes_text(name)
-        known: dict[str, Any] = {}
+        cells = [cells[at] for _, cells in rows]
+        if not is_text and {*map(type, cells)} == {str}:
+            with suppress(InputError):  # The usual column has no fault, and each spelling is read once.
+                known = {cell: self.convention.number(cell, 0, at) for cell in {*cells}}
+                return [*map(known.__getitem__, cells)]
         values = []
-        for i, (row, cells) in enumerate(rows):
-            if type(cell := cells[at]) is not str or (value := known.get(cell)) is None:
-                try:
-                    value = self.convention.label(cell, row, at) if is_text else self._number(name, cell, row)
-                    if type(cell) is str:
-                        known[cell] = value
-                except InputError as error:
-                    results.fail(i, str(error))
-                    value = fmpq(0)
-            values.append(value)
+        for i, (row, _) in enumerate(rows):
+            try:
+                read = (
+                    self.convention.label(cells[i], row, at) if is_text else self._number(name, cells[i], row)
+                )
+            except InputError as error:
+                results.fail(i, str(error))
+                read = fmpq(0)
+            values.append(read)
         return values
 
     def _number(self, name: str, cell: str, row: int) -> fmpq | str:

@@ -56,14 +56,15 @@ def logarithm(x: Expr) -> Expr:
 
 
 def shared_improper(hypotheses: Sequence[Hypothesis]) -> list[str]:
-    """The parameters with improper priors. Their arbitrary constants cancel only if all hypotheses share them."""
+    """The parameters with improper priors, whose arbitrary constants cancel only if all share them."""
     priors = [{p.symbol.name: (p.prior, p.lo, p.hi) for p in h.parameters if p.improper} for h in hypotheses]
     for h, own in zip(hypotheses, priors, strict=True):
         for name, prior in own.items():
             if len(priors) == 1 or any(other.get(name) != prior for other in priors):
                 cause = "no other hypothesis shares" if len(priors) == 1 else "not every hypothesis shares"
                 raise InputError(
-                    f"{h.place}: {name} has an improper prior that {cause}, so the evidence of {h.name} is arbitrary. Give {name} a proper prior."
+                    f"{h.place}: {name} has an improper prior that {cause}, "
+                    f"so the evidence of {h.name} is arbitrary. Give {name} a proper prior."
                 )
     return list(priors[0])
 
@@ -88,7 +89,8 @@ def comparison(
                 (g.impossible for g in hypotheses if g.impossible), f"{model.origin}: every evidence is 0"
             )
             raise InputError(
-                f"{cause}. The data are impossible under every hypothesis: correct them, or widen a distribution."
+                f"{cause}. The data are impossible under every hypothesis: correct them, "
+                "or widen a distribution."
             )
         return value
 
@@ -103,7 +105,8 @@ def comparison(
         alive = [g for g in hypotheses if marginal(g) != 0 and not Region(facts, {}).zero(weight[g])]
         if not alive:
             raise InputError(
-                f"{model.origin}: the data are impossible under every hypothesis with a prior weight above 0. Correct one or the other."
+                f"{model.origin}: the data are impossible under every hypothesis with a prior weight above "
+                "0. Correct one or the other."
             )
         return (
             1 / sp.Add(1, *(weight[g] / weight[h] * factor(g, h) for g in alive if g != h))
@@ -138,7 +141,8 @@ def comparison(
         found = [f"The evidence of {h.name} is 0. {h.impossible}." for h in hypotheses if h.impossible]
         if improper:
             found.append(
-                f"The improper prior of {', '.join(improper)} cancels in each ratio; the evidences themselves are arbitrary."
+                f"The improper prior of {', '.join(improper)} cancels in each ratio; "
+                "the evidences themselves are arbitrary."
             )
         return [*model.notes, *found]
 
@@ -149,7 +153,8 @@ def comparison(
 
     contests = tuple(Contest(f"bf.{a.name}.{b.name}", a.name, b.name) for a, b in pairs)
     result = contests[0].target if contests else f"evidence.{hypotheses[0].name}"
+    title = f"Hypotheses of {Path(model.origin).name}"
     return Question(
-        f"Hypotheses of {model.origin}", facts, targets, tuple(map(described, hypotheses)), contests, steps, result,
+        title, facts, targets, tuple(map(described, hypotheses)), contests, steps, result,
         panels=panels, notes=notes, model=model.text,
     )  # fmt: skip

@@ -1,4 +1,4 @@
-"""A named test is two hypotheses in the model language. This gives it the quantities that all such tests share."""
+"""A named test is two hypotheses in the model language, with the quantities that all such tests share."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence

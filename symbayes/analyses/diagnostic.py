@@ -65,7 +65,7 @@ def _chance(value: object, place: str) -> fmpq:
 def odds(
     *, prior: object = None, bf: object = None, posterior: object = None, **_: Unpack[Options]
 ) -> Question:
-    """Any two of the prior probability of H1, its Bayes factor and its posterior probability give the third."""
+    """Any two of H1's prior probability, Bayes factor and posterior probability give the third."""
     values = {
         name: _chance(p, f"--{name}")
         for name, p in [("prior", prior), ("posterior", posterior)]
@@ -83,7 +83,8 @@ def odds(
     if "posterior" in values and bf is None:
         if values["prior"] in (0, 1) or values["posterior"] == 1:
             raise InputError(
-                "--prior, --posterior: no finite Bayes factor leads from or to a certainty. Give values below 1, and a prior above 0."
+                "--prior, --posterior: no finite Bayes factor leads from or to a certainty. "
+                "Give values below 1, and a prior above 0."
             )
         definitions.append("bf = posterior / (1 - posterior) * (1 - prior) / prior")
     elif "posterior" in values:

@@ -1,12 +1,12 @@
 """What the tests of an effect size share: the prior's scale, and the ranges that H1 and H0 give the effect."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from flint import fmpq
 
-from symbayes.analyses.contest import RELATIONS
+from symbayes.analyses.contest import RELATIONS, Side, restriction
 from symbayes.errors import InputError, excerpt
 from symbayes.model.model import Setting
 from symbayes.read.numbers import Unknown, number, pair, positive, written
@@ -17,6 +17,8 @@ _SURD = re.compile(r"(?:([0-9.]+)/)?(?:sqrt\(([0-9.]+)\)|√([0-9.]+))(?:/([0-9.
 
 def prior_scale(value: object, place: str, named: Mapping[str, str]) -> Setting:
     """A positive number, a root such as sqrt(2)/2 or 1/√2, or one of BayesFactor's names for them."""
+    if isinstance(value, fmpq):
+        return positive(value, place)
     if not isinstance(value, str):
         return prior_scale(str(value), place, named) if "sqrt" in str(value) else positive(value, place)
     text = named.get(value.strip().lower(), value).replace(" ", "")
@@ -74,6 +76,12 @@ class Interval:
     def is_point(self) -> bool:
         return self.lo is not None and self.hi is not None and bool(self.lo == self.hi)
 
+    @property
+    def is_symmetric(self) -> bool:
+        if self.lo is None or self.hi is None or self.shifted:
+            return False
+        return not any(isinstance(end, Unknown) for end in (self.lo, self.hi)) and bool(-self.lo == self.hi)
+
     def values(self) -> dict[str, fmpq]:
         ends = {"lo": self.lo} if self.is_point else {"lo": self.lo, "hi": self.hi}
         return {name: end for name, end in ends.items() if end is not None}
@@ -91,18 +99,28 @@ class Interval:
         if sign == "≠" and all(sides.values()):
             if self.is_point:
                 return ""
-            general = self.shifted or isinstance(self.lo, Unknown) or isinstance(self.hi, Unknown)
-            symmetric = not general and self.lo is not None and -self.lo == self.hi
-            return f"abs({effect}) > hi" if symmetric else f"abs({effect} - (lo + hi)/2) > (hi - lo)/2"
+            return (
+                f"abs({effect}) > hi" if self.is_symmetric else f"abs({effect} - (lo + hi)/2) > (hi - lo)/2"
+            )
         if sign == "<" or not sides[">"]:
             return f"{effect} < lo"
         return f"{effect} > {'lo' if self.is_point else 'hi'}"
 
 
-def hypotheses_on(effect: str, null: Interval | None, sign: str) -> tuple[str, str, list[str], list[str]]:
-    """H1 and H0 in words, and their `given` lines."""
+def sides_on(
+    words: str,
+    effect: str,
+    prior: str,
+    null: Interval | None,
+    sign: str,
+    likelihood: Sequence[str],
+    at_zero: Sequence[str],
+) -> tuple[Side, Side]:
+    """H1 and H0, which share out the effect's prior. `at_zero` is the likelihood where the effect is 0."""
     if null is None:
-        return f"{effect} {sign} 0", f"{effect} = 0", [f"given {effect} {sign} 0"] * (sign != "≠"), []
+        apart = [prior, *restriction(effect, sign, "0"), *likelihood]
+        return Side(f"{words} {effect} {sign} 0", apart), Side(f"{effect} = 0", at_zero)
     outside, inside = null.outside(effect, sign), null.inside(effect)
-    words = f"{effect} is outside lo to hi" if outside.startswith("abs") else outside or f"{effect} ≠ lo"
-    return words, inside, [f"given {outside}"] * bool(outside), [f"given {inside}"] * (not null.is_point)
+    where = f"{effect} is outside lo to hi" if outside.startswith("abs") else outside or f"{effect} ≠ lo"
+    h1 = Side(f"{words} {where}", [prior, *[f"given {outside}"] * bool(outside), *likelihood])
+    return h1, Side(inside, [*([inside] if null.is_point else [prior, f"given {inside}"]), *likelihood])

@@ -1,5 +1,6 @@
 """Raw observations, from a file or from a mapping of columns, and their exact sums."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,8 +47,10 @@ def required(command: str, example: str, **options: object) -> None:
         )
 
 
-def column_names(data: Any, columns: object, sizes: range, by: object = None) -> list[str]:
-    """The columns asked for; or all that there are, if they are as many as the test takes."""
+def column_names(
+    data: Any, columns: object, sizes: range, by: object = None, take_all: bool = False
+) -> list[str]:
+    """The columns asked for; or all but `by`, if they are the fewest that the test takes or `take_all`."""
     if columns is not None:
         names = [*map(str, items(columns))]
     elif isinstance(data, str | Path) and data != "-":
@@ -58,7 +61,7 @@ def column_names(data: Any, columns: object, sizes: range, by: object = None) ->
             names = [name for i, name in enumerate(sheet.header) if name and i != groups]
     else:
         names = [str(name) for name in _columns(data) if name != by] if not isinstance(data, str) else []
-    if len(names) not in sizes or (columns is None and len(names) > sizes[0]):
+    if len(names) not in sizes or (columns is None and not take_all and len(names) > sizes[0]):
         wanted = (
             f"{sizes[0]}{'' if len(sizes) == 1 else f' or {sizes[1]}' if len(sizes) == 2 else ' or more'}"
         )
@@ -113,6 +116,12 @@ def groups(data: Any, column: str, by: str) -> dict[str, Numbers]:
     for value, label in rows(data, [column, by], [by]):
         found.setdefault(label, []).append(value)
     return {label: found[label] for label in levels(found, by)}
+
+
+def tally(data: Any, names: Sequence[str]) -> tuple[list[list[str]], Counter[tuple[str, ...]]]:
+    """The labels of each of these columns, and how many rows have each combination."""
+    seen = Counter(rows(data, names, names))
+    return [levels([key[i] for key in seen], name) for i, name in enumerate(names)], seen
 
 
 def _all_there(

@@ -9,8 +9,8 @@ from sympy import Expr
 
 from symbayes.analyses import samples
 from symbayes.analyses.answer import Command, Options
-from symbayes.analyses.contest import Contested, Side, contest, extended, relation, with_notes
-from symbayes.analyses.effects import Interval, hypotheses_on, other_scales, other_sides, prior_scale
+from symbayes.analyses.contest import Contested, contest, extended, relation, with_notes
+from symbayes.analyses.effects import Interval, other_scales, prior_scale, sides_on
 from symbayes.analyses.limits import limit
 from symbayes.analyses.question import Question, Target
 from symbayes.analyses.samples import Summary
@@ -98,18 +98,9 @@ def ttest(
         values |= (inside := Interval.read(interval, "--interval")).values()
     elif raw_interval is not None:
         inside = _in_effect_sizes(Interval.read(raw_interval, "--raw-interval"), sample, values, definitions)
-    apart, alike, outer, inner = hypotheses_on("delta", inside, sign)
 
     def question(likelihood: list[str], at_zero: list[str], definitions: list[str]) -> Contested:
-        h1 = Side(f"the effect size {apart}", [belief, *outer, *likelihood])
-        h0 = Side(
-            alike,
-            at_zero
-            if inside is None
-            else [belief, *inner, *likelihood]
-            if inner
-            else ["delta = lo", *likelihood],
-        )
+        h1, h0 = sides_on("the effect size", "delta", belief, inside, sign, likelihood, at_zero)
         title = "Two-sample t-test" if "n2" in values else "Paired t-test" if paired else "One-sample t-test"
         shown = ("r", "nu", "centre", "lo", "hi")
         return contest(title, values, h1, h0, prior_odds, definitions, evidences=False, shown=shown)
@@ -133,7 +124,7 @@ def ttest(
     else:
         posed = question(likelihood, central, definitions)
         result = extended(posed, _classical(posed, sample.size, sign))
-    variants = other_sides(sign) | other_scales(SCALES)
+    variants = other_scales(SCALES)
     variants["the prior scale rounded to 0.707"] = {"scale": "0.707"}
     return replace(with_notes(result, sample.note), variants=variants | _other_designs(sample))
 

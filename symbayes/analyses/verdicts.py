@@ -47,7 +47,10 @@ def verdict(question: Question, contest: Contest, evaluator: Evaluator, jeffreys
     try:
         if at_least(sp.S.One, factor, evaluator):
             if at_least(factor, sp.S.One, evaluator):
-                return f"The data do not tell {first} from {second}: the Bayes factor is 1, to the precision checked."
+                return (
+                    f"The data do not tell {first} from {second}: the Bayes factor is 1, "
+                    "to the precision checked."
+                )
             factor, first, second = 1 / factor, second, first
         size, twice = (evaluator.measure(x, 3).decimal for x in (factor, 2 * sp.log(factor)))
     except OutOfReach:
@@ -56,5 +59,6 @@ def verdict(question: Question, contest: Contest, evaluator: Evaluator, jeffreys
     words += f"2 ln BF = {twice}, {band(2 * sp.log(factor), KASS_RAFTERY, evaluator)}"
     if jeffreys:
         decades = sp.log(factor) / sp.log(10)
-        words += f"; on Jeffreys's scale log₁₀ BF = {evaluator.measure(decades, 3).decimal}, {band(decades, JEFFREYS, evaluator)}"
+        size = evaluator.measure(decades, 3).decimal
+        words += f"; on Jeffreys's scale log₁₀ BF = {size}, {band(decades, JEFFREYS, evaluator)}"
     return words + "."

@@ -34,12 +34,17 @@ def proportions(
 def binomial(
     count: Annotated[str, Argument(metavar="K/N", help="Successes out of trials.")],
     null: Annotated[str | None, text_option("RATE", "The rate under H0. Default: 1/2.")] = None,
-    prior: Annotated[str | None, text_option("A,B", "The rate's Beta prior under H1. Default: 1,1.")] = None,
+    prior: Annotated[
+        str | None, text_option("A,B|logistic", "The rate's Beta prior, or BayesFactor's. Default: 1,1.")
+    ] = None,
+    scale: Annotated[str | None, text_option("R", "The logistic prior's scale. Default: 1/2.")] = None,
     alternative: Alternative = None,
     prior_odds: PriorOdds = None,
 ) -> Call:
     """Does a rate have a given value?"""
-    return Call("binomial", count, null=null, prior=prior, alternative=alternative, prior_odds=prior_odds)
+    return Call(
+        "binomial", count, null=null, prior=prior, scale=scale, alternative=alternative, prior_odds=prior_odds
+    )
 
 
 @command("diagnostic --prevalence 0.148% --sensitivity 93% --specificity 99% --results pos,pos")

@@ -1,4 +1,4 @@
-"""The commands for the standard tests."""
+"""The commands for the standard tests on measurements."""
 
 from typing import Annotated, Literal
 
@@ -52,3 +52,68 @@ def ttest(
 ) -> Call:
     """Is a mean, or a difference of means, zero?"""
     return Call("ttest", **locals())
+
+
+@command("correlation --r 0.6 --n 20", "correlation --data pine.csv --columns density,strength --kappa 1/3")
+def correlation(
+    r: Annotated[str | None, Option("--r", metavar="R", help="Pearson's r.")] = None,
+    n: Annotated[str | None, Option("--n", metavar="N", help="The number of pairs.")] = None,
+    data: Observations = None,
+    columns: Annotated[str | None, text_option("X,Y", "The two columns of --data.")] = None,
+    kappa: Annotated[
+        str | None, text_option("K", "The prior's width, or medium, wide, ultrawide. Default: 1, flat.")
+    ] = None,
+    null: Annotated[str | None, text_option("RHO", "The correlation under H0. Default: 0.")] = None,
+    interval: Annotated[
+        str | None, text_option("LO,HI", "H0: the correlation is inside. H1: outside.")
+    ] = None,
+    alternative: Alternative = None,
+    prior_odds: PriorOdds = None,
+) -> Call:
+    """Is a correlation zero?"""
+    return Call("correlation", **locals())
+
+
+@command("regression --r2 0.35 --n 40 --predictors 3", "regression --data pine.csv --response strength")
+def regression(
+    r2: Annotated[str | None, text_option("R2", "The fit's R², not adjusted.")] = None,
+    f: Annotated[str | None, Option("--f", metavar="F", help="Its F statistic, in place of --r2.")] = None,
+    n: Annotated[str | None, Option("--n", metavar="N", help="The number of observations.")] = None,
+    predictors: Annotated[str | None, text_option("P", "Their number, without the intercept.")] = None,
+    data: Observations = None,
+    response: Annotated[str | None, text_option("Y", "The column of --data to explain.")] = None,
+    columns: Annotated[str | None, text_option("A,B,...", "The predictors. Default: all the others.")] = None,
+    scale: Annotated[
+        str | None, text_option("R", "The prior's scale, or medium, wide, ultrawide. Default: sqrt(2)/4.")
+    ] = None,
+    prior_odds: PriorOdds = None,
+) -> Call:
+    """Do a linear model's predictors have any effect?"""
+    return Call("regression", **locals())
+
+
+@command(
+    "anova --f 4.2 --groups 3 --per-group 12",
+    "anova --means 5.0,4.7,5.5 --sds 0.58,0.79,0.44 --per-group 10,9,10",
+    "anova --data plants.csv --columns weight --by treatment",
+)
+def anova(
+    f: Annotated[str | None, Option("--f", metavar="F", help="The F statistic of equal groups.")] = None,
+    groups: Annotated[str | None, text_option("J", "The number of groups.")] = None,
+    per_group: Annotated[
+        str | None, text_option("N", "Each group's size; with --means, maybe a list.")
+    ] = None,
+    means: Annotated[str | None, text_option("X,X,...", "The groups' means, in place of --f.")] = None,
+    sds: Annotated[str | None, text_option("S,S,...", "Their standard deviations.")] = None,
+    data: Observations = None,
+    columns: Annotated[
+        str | None, text_option("A,B,...", "A column for each group, or one with --by.")
+    ] = None,
+    by: Groups = None,
+    scale: Annotated[
+        str | None, text_option("R", "The prior's scale, or medium, wide, ultrawide. Default: 1/2.")
+    ] = None,
+    prior_odds: PriorOdds = None,
+) -> Call:
+    """Do the means of several groups differ?"""
+    return Call("anova", **locals())

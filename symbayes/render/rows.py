@@ -10,16 +10,21 @@ from symbayes.read.cells import is_number
 from symbayes.render.records import _cell, as_json, csv_cell
 from symbayes.report import Cell, Report
 
-# Rows of plain numbers and plain words need no look at each cell.
-_WARY = re.compile(r"[^\w\x1f .,/%:()-]|(?<![^\x1f ])-(?![0-9.]+(?:e-?[0-9]+)?\x1f)").search
+_PLAIN = re.compile(r"[\w .,/%:()+\n-]*").fullmatch
+_SIGNED_TEXT = re.compile(r"[+-](?<![^,\n ].)(?![0-9]*\.?[0-9]+(?:e[+-]?[0-9]+)?,)").search
 
 
 def csv_lines(rows: Sequence[Sequence[str]], *added: Sequence[str]) -> str:
     """The users' cells, guarded, and beside them columns that are safe as they are."""
-    if any("\x1f" in "".join(row) for row in rows) or _WARY("\x1f".join(map("\x1f".join, rows)) + "\x1f"):
-        rows = [[cell if is_number(cell) else csv_cell(cell) for cell in row] for row in rows]
+    columns = [*zip(*rows, strict=True)]
+    text = "\n".join(map(",".join, zip(*columns, *added, strict=True))) + "\n"
+    # Rows of plain numbers and plain words need no look at each cell.
+    marks = len(rows) * (len(columns) + len(added) - 1), len(rows)
+    if (text.count(","), text.count("\n")) == marks and _PLAIN(text) and not _SIGNED_TEXT(text):
+        return text
+    guarded = ([cell if is_number(cell) else csv_cell(cell) for cell in column] for column in columns)
     sheet = StringIO()
-    csv.writer(sheet, lineterminator="\n").writerows(zip(*zip(*rows, strict=True), *added, strict=True))
+    csv.writer(sheet, lineterminator="\n").writerows(zip(*guarded, *added, strict=True))
     return sheet.getvalue()
 
 

@@ -1,0 +1,1 @@
+"""Laplace's method: the evidence integral, expanded about the modes of its integrand."""

@@ -1,0 +1,130 @@
+"""Where a function crosses a level, and where it peaks, proved from its values at fractions alone.
+
+No derivative is needed, so the function may hold integrals, or change its formula along the way.
+"""
+
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+
+from flint import arb, fmpq
+
+from symbayes.evaluate.evaluator import GUARD_BITS, Enclosure
+from symbayes.precision import precision
+
+Function = Callable[[fmpq, int], Enclosure]  # the value at a point, to about so many bits
+FLAT = "the curve is too flat there to place the point more closely"
+
+
+def octaves(q: fmpq) -> int:
+    """log₂|q|, give or take one."""
+    return int(q.p.bit_length() - q.q.bit_length())
+
+
+class Bracket:
+    """Points that are proved to hold the sought one between them.
+
+    Each round tries a narrow bracket about an interpolated guess. Success squares the gain of the next
+    round, and failure falls back on bisection.
+    """
+
+    order: int  # the function's values must be known to this many times the bits of the point
+
+    def __init__(self, f: Function, *points: fmpq) -> None:
+        self.f, self.points, self.proved = f, points, True
+        self._first_width, self._gain, self._spare, self._bits = self.width, 3, 16, 16
+
+    @property
+    def width(self) -> fmpq:
+        return self.points[-1] - self.points[0]
+
+    def narrowed(self, bits: int) -> Enclosure:
+        """The point. At 0 it has no significant digits, so 0 is only estimated."""
+        while True:
+            lo, hi = self.points[0], self.points[-1]
+            size, at_zero = max(abs(lo), abs(hi), self._first_width), lo <= 0 <= hi
+            goal = (self._first_width if at_zero else min(abs(lo), abs(hi))) / 2**bits
+            if self.width <= goal or self._spare > 64 + self.order * bits:
+                break
+            step = fmpq(2) ** (max(octaves(self.width) - self._gain, octaves(goal) - 3))
+            fine, finest = octaves(size / step), octaves(size / goal) + 3
+            self._bits = min((self.order + 1) * fine, self.order * finest) + self._spare
+            with precision(self._bits + GUARD_BITS):
+                self._round(step)
+        if at_zero and self.width <= goal:
+            return Enclosure(arb(0), proved=False)
+        with precision(bits + GUARD_BITS):
+            return Enclosure(arb(lo).union(arb(hi)), self.proved, FLAT * (self.width > goal))
+
+    def _round(self, step: fmpq) -> None:
+        before, guess = self.width, self._guess([*map(self._value, self.points)])
+        if guess.is_finite():
+            centre = (guess.mid().fmpq() * 16 / step).floor() * step / 16
+            self._probe([centre] * (self.order > 1) + [centre - step, centre + step])
+        if self.width <= 2 * step:
+            self._gain *= 2
+            return
+        self._gain = max(3, self._gain // 2)
+        self._probe([(7 * a + 9 * b) / 16 for a, b in pairwise(self.points)])
+        if self.width > before * fmpq(7, 8):
+            self._spare *= 2
+
+    def _probe(self, places: Iterable[fmpq]) -> None:
+        for x in places:
+            if self.points[0] < x < self.points[-1] and x not in self.points:
+                self._take(x)
+
+    def _value(self, x: fmpq) -> arb:
+        found = self.f(x, self._bits)
+        self.proved &= found.proved
+        return found.ball
+
+    def _guess(self, values: list[arb]) -> arb:
+        raise NotImplementedError
+
+    def _take(self, x: fmpq) -> None:
+        raise NotImplementedError
+
+
+class Crossing(Bracket):
+    """The function is below the level at one point and above it at the other."""
+
+    order = 1
+
+    def __init__(self, f: Function, lo: fmpq, hi: fmpq, level: fmpq, rising: bool) -> None:
+        super().__init__(f, lo, hi)
+        self.level, self.rising = level, rising
+
+    def _guess(self, values: list[arb]) -> arb:
+        u, v, level = _straightened([*values, arb(self.level)])
+        return self.points[0] + self.width * (level - u) / (v - u)
+
+    def _take(self, x: fmpq) -> None:
+        y, (lo, hi) = self._value(x), self.points
+        if y < self.level or y > self.level:
+            self.points = (x, hi) if (y < self.level) == self.rising else (lo, x)
+
+
+class Top(Bracket):
+    """The function is higher at the middle point than at both others, so it peaks between them."""
+
+    order = 2
+
+    def _guess(self, values: list[arb]) -> arb:
+        """The vertex of the parabola."""
+        (a, m, b), (u, top, v) = self.points, _straightened(values)
+        left, right = (m - a) * (top - v), (b - m) * (top - u)
+        return m + ((b - m) * right - (m - a) * left) / (2 * (left + right))
+
+    def _take(self, x: fmpq) -> None:
+        a, m, b = self.points
+        y, top = self._value(x), self._value(m)
+        if y > top:
+            self.points = (a, x, m) if x < m else (m, x, b)
+        elif y < top:
+            self.points = (x, m, b) if x < m else (a, m, x)
+
+
+def _straightened(values: list[arb]) -> list[arb]:
+    """A Bayes factor is nearer to a line or a parabola in its logarithm."""
+    one_sign = all(y > 0 for y in values) or all(y < 0 for y in values)
+    return [(abs(y).log() if one_sign else y).mid() for y in values]
