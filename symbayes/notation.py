@@ -97,6 +97,26 @@ class Probability(Inert):
     """P(first | the others), as the left side of a step."""
 
 
+class Density(Probability):
+    """p(first | the others)."""
+
+
+class Expectation(Probability):
+    """E[first | the others]."""
+
+
+class Slope(Inert):
+    """The first argument's derivative in each of the others, as the left side of a step."""
+
+
+class Factors(Inert):
+    """A product whose factors keep their order on the page."""
+
+
+class Series(Inert):
+    """The first terms of a series, in order, on the page."""
+
+
 class Ratio(Inert):
     """A fraction whose numerator and denominator stay apart on the page."""
 

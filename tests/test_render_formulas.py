@@ -74,7 +74,7 @@ WRITTEN = [
     (Simplex(f1, f2), "δ(1 − f₁ − f₂)"),
     (BetaI(a, b, f), "I_f(a, b)"),
     (Power(sp.Rational(1, 2), 10**9), "(1/2)¹⁰⁰⁰⁰⁰⁰⁰⁰⁰"),
-    (sp.Derivative(sp.Symbol("L"), f1, f2), "∂²L/∂f₁ ∂f₂"),
+    (notation.Slope(sp.Symbol("L"), f1, f1), "∂²L/∂f₁²"),
     (sp.ImmutableMatrix([[a, 0], [0, b]]), "[a, 0; 0, b]"),
     (sp.Le(sp.Abs(f), sp.atan(a)), "|f| ≤ arctan(a)"),
 ]

@@ -121,9 +121,8 @@ def answer(question: Question, options: Options, request: Request | None = None)
         report = replace(report, headline=working.headline(question, None if symbolic else evaluator))
     if not asked and not general:
         jeffreys = options.get("jeffreys", False)
-        verdicts = tuple(
-            filter(None, (verdict(question, contest, evaluator, jeffreys) for contest in question.contests))
-        )
+        decided = (verdict(question, contest, evaluator, jeffreys) for contest in question.contests)
+        verdicts = (*question.verdicts(evaluator), *filter(None, decided))
         report = replace(report, tables=tuple(question.tables(evaluator)), verdicts=verdicts)
     report = replace(report, notes=(*question.notes(), *notes))
     return checker.added_to(report) if checking else report
@@ -138,7 +137,7 @@ def _measured(
             if target.side and (cost := target.costly()):
                 raise OutOfReach(cost)
             quantity = measure(target)
-            if target.side and quantity.shortfall:
+            if target.side and quantity.shortfall and not target.rough:
                 raise OutOfReach(f"its digits are out of reach: {quantity.shortfall}")
             yield name, quantity
         except (Undefined, OutOfReach) as error:

@@ -109,15 +109,14 @@ class Summary:
 
     def targets(self, at: fmpq | None = None) -> dict[str, Target]:
         # An estimate that falls short of its digits is still the answer, where nothing can be proved.
-        side = not self.belief.sampled
         found = {
-            "mean": Target("mean", self.mean, side),
-            "sd": Target("sd", lambda: sp.sqrt(self.variance()), side),
-            "mode": Target("mode", self.mode, True, partial(self.cost, "mode")),
+            "mean": Target("mean", self.mean, side=True, rough=True),
+            "sd": Target("sd", lambda: sp.sqrt(self.variance()), side=True, rough=True),
+            "mode": Target("mode", self.mode, side=True, costly=partial(self.cost, "mode")),
         }
         for name, q in self.tails.items():
             label = name if name == "median" else f"{name} ({written(100 * q)}%)"
-            found[name] = Target(label, partial(self.quantile, q), True, partial(self.cost, name))
+            found[name] = Target(label, partial(self.quantile, q), side=True, costly=partial(self.cost, name))
         found |= {} if at is None else self.at(at)
         return {name: replace(t, formula=partial(self._checked, t.formula)) for name, t in found.items()}
 

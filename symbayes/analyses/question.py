@@ -1,6 +1,6 @@
 """A question: all that a command wants to know, in formulas that have not been evaluated yet."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sympy import Expr
@@ -17,6 +17,7 @@ class Target:
     label: str
     formula: Callable[[], Expr]
     side: bool = False  # if undefined or out of reach, it is left out with a note
+    rough: bool = False  # a side quantity that is kept even if it falls short of its digits
     costly: Callable[[], str] = str  # why a side quantity is not worth its work unless it is asked for
 
 
@@ -40,6 +41,7 @@ class Question:
     result: str = ""  # the target whose formula is the headline, and ends the derivation
     headline: Callable[[Evaluator | None], Step | None] | None = None  # in place of the result's formula
     tables: Callable[[Evaluator], Sequence[Table]] = lambda _: ()
+    verdicts: Callable[[Evaluator], Iterable[str]] = lambda _: ()  # beside those of the contests
     panels: Callable[[Evaluator], Sequence[Panel]] = lambda _: ()
     notes: Callable[[], Sequence[str]] = tuple
     model: Callable[[], str] = str

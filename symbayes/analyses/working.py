@@ -1,5 +1,6 @@
 """The working as it is shown: the derivation in symbols, its abbreviations, and then the data put in."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -63,10 +64,14 @@ def steps(question: Question, evaluator: Evaluator | None, digits: int) -> Itera
     defined: set[Expr] = set()
     section = ""
     for step in question.steps():
-        yield step
-        section = step.section
-        if isinstance(step.right, Expr):
-            yield from (replace(d, section=section) for d in _definitions(step.right, defined, evaluator))
+        section, words = step.section, {}
+        if step.left != step.right:
+            yield step
+        else:  # the step only introduces a name
+            words = {"rule": step.rule, "reason": step.reason}
+        if isinstance(step.right, Expr | sp.MatrixBase):
+            for each in _definitions(step.right, defined, evaluator):
+                yield replace(each, section=section, **words)  # type: ignore[arg-type]
     if question.result and evaluator:
         target = question.targets[question.result]
         left, formula = nt.Label(target.label), target.formula()
@@ -91,24 +96,18 @@ def _how(value: Quantity, formula: Expr) -> str:
 
 
 def _definitions(expr: Expr, defined: set[Expr], evaluator: Evaluator | None) -> Iterator[Step]:
-    for name in sorted(expr.atoms(nt.Named), key=str):
-        if name in defined or not name.name.isidentifier():
+    """Each abbreviation that is new, with its formula and its value, and then those inside it."""
+    for name in sorted(expr.atoms(nt.Named, nt.Implicit), key=str):
+        if name in defined or not re.fullmatch(r"\w[\w \[\]]*", name.name):
             continue
         defined.add(name)
-        yield from _definitions(name.content, defined, evaluator)
-        if name.content.is_Rational:
-            value = Evaluator({}).measure(name.content, 6)
-            yield Step(
-                "where",
-                "This counts the observations." if name.name[0] == "n" else "",
-                name,
-                value,
-                outline=True,
-            )
-        else:
-            yield Step("where", "", name, name.content, outline=True)
-            if evaluator:
-                yield Step("where", "", name, evaluator.measure(name, 6), outline=True)
+        formula = name.content if isinstance(name, nt.Named) and not name.content.is_Rational else None
+        if formula is not None:
+            yield Step("", "where", name, formula, outline=True)
+        if evaluator or formula is None:
+            yield Step("", "where", name, (evaluator or Evaluator({})).measure(name, 6), outline=True)
+        if formula is not None:
+            yield from _definitions(formula, defined, evaluator)
 
 
 def in_callers_symbols(target: Target, facts: Facts) -> Quantity:

@@ -8,6 +8,7 @@ import typer
 
 # Importing a module of commands registers them. The help lists them in this order.
 from symbayes.cli import lectures  # noqa: F401  # isort: skip
+from symbayes.cli import models  # noqa: F401  # isort: skip
 from symbayes.cli import standard  # noqa: F401  # isort: skip
 from symbayes.cli import counts  # noqa: F401  # isort: skip
 from symbayes.cli import verify  # noqa: F401  # isort: skip

@@ -1,4 +1,4 @@
-"""The commands for counts, tests, odds and model files."""
+"""The commands for the lectures' questions: rates, a diagnostic test, and odds."""
 
 from typing import Annotated
 
@@ -6,7 +6,7 @@ from typer import Argument
 
 from symbayes.cli.answer import Call
 from symbayes.cli.app import command
-from symbayes.cli.options import Alternative, Data, Hypothesis, PriorOdds, Set, assignments, flag, text_option
+from symbayes.cli.options import Alternative, PriorOdds, flag, text_option
 
 
 @command("proportions 1/30 3/10", "proportions 5/15000 90/15000 --effectiveness --steps outline")
@@ -71,17 +71,3 @@ def odds(
     Any two of --prior, --bf and --posterior give the third. --bf alone gives the verdict.
     """
     return Call("odds", prior=prior, bf=bf, posterior=posterior)
-
-
-@command("examples bacteria > bacteria.bayes", "compare bacteria.bayes --digits 30")
-def compare(
-    model: Annotated[str, Argument(metavar="MODEL", help="A model file.")],
-    set: Set = None,
-    data: Data = None,
-    hypothesis: Hypothesis = None,
-    prior_odds: PriorOdds = None,
-) -> Call:
-    """Weigh the hypotheses of a model file."""
-    return Call(
-        "compare", model, set=assignments(set), data=data, hypothesis=hypothesis, prior_odds=prior_odds
-    )

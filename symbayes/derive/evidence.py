@@ -92,7 +92,9 @@ def _joint(h: Hypothesis, facts: Facts) -> Joint:
             f"{h.place}: a density of {h.name} cannot be normalised, as {error}. "
             "Change the range or the formula."
         ) from None
-    return Joint(likelihood, prior, tuple(work.steps))
+    # An outline has no room for normalising constants.
+    steps = (replace(step, outline=step.outline and step.left == of_data) for step in work.steps)
+    return Joint(likelihood, prior, tuple(steps))
 
 
 def _share_given(h: Hypothesis, work: Integrator, region: Region) -> Expr:

@@ -42,6 +42,7 @@ class Hypothesis:
     given: Expr  # the indicator that restricts the prior
     likelihood: Expr
     observed: Mapping[str, Any]  # each observed name's rows, with their values and whether they are counts
+    trials: Expr  # the size of the sample
     impossible: str  # why the data cannot occur, if they lie outside a support
     names: Mapping[str, Value]
     prior_lines: tuple[str, ...]
@@ -54,10 +55,6 @@ class Hypothesis:
     @cached_property
     def limits(self) -> Limits:
         return {p.symbol: (p.lo, p.hi) for p in self.parameters}
-
-    @property
-    def observations(self) -> int:
-        return sum(map(len, self.observed.values()))
 
     def read(self, text: str, option: str, facts: Facts, start: str = "expression") -> Expr:
         """A user's expression or condition in this hypothesis's names."""
@@ -125,6 +122,7 @@ class Builder:
     given: Expr = sp.S.One
     likelihood: Expr = sp.S.One
     observed: dict[str, dict[int, tuple[Expr, bool]]] = field(default_factory=dict)
+    trials: Expr = sp.S.Zero
     impossible: str = ""
     defined: set[str] = field(default_factory=set)
     entries: dict[str, dict[int, Expr]] = field(default_factory=dict)  # of lists of parameters
@@ -141,7 +139,7 @@ class Builder:
         here = f"{self.origin}, line {line}"
         return Hypothesis(
             name, here, weight, tuple(self.parameters), self.given, self.likelihood, self.observed,
-            self.impossible, self.names, tuple(lines[False]), tuple(lines[True]),
+            self.trials, self.impossible, self.names, tuple(lines[False]), tuple(lines[True]),
         )  # fmt: skip
 
     def _check(self) -> None:
@@ -229,6 +227,8 @@ class Builder:
             raise Misuse(f"{name} is observed twice. Remove one of the lines.")
         whole = as_vector(self.names[name]).cells
         seen |= {i: (whole[i - 1], first.discrete) for i in rows}
+        each = as_vector(elementwise(lambda _, *row: build(row).trials(), x, *call.arguments))
+        self.trials += first.trials() if isinstance(first, Joint) else each.total()
         inside = as_vector(
             elementwise(lambda v, *row: sp.Mul(*build(row).conditions(v, facts)), x, *call.arguments)
         )

@@ -65,7 +65,7 @@ _FUNCTIONS = {
 _RELATIONS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥", "<": "<", ">": ">"}
 _COMPARISONS = {n.Positive: "<>", n.NonNegative: "≤≥", n.Vanishes: "=="}
 _ZERO = Word("0", "number")
-_APART = (n.Ratio, n.Indicator, n.Simplex, sp.Derivative, sp.MatrixBase, *OPERATORS)
+_APART = (n.Ratio, n.Indicator, n.Simplex, sp.MatrixBase, *OPERATORS)
 
 Signed = tuple[bool, Node]  # whether a minus goes before it, and the rest
 
@@ -107,10 +107,12 @@ class _Typesetter:
                 return self.integral(expr)
             case sp.Sum() | sp.Product():
                 return self.series(expr)
-            case sp.Derivative():
-                return self.derivative(expr)
+            case n.Slope():
+                return self.slope(*expr.args)
+            case n.Series():
+                return _added([*map(self.term, expr.args), (False, Word("…", "number"))])
             case n.Probability():
-                return self.probability(*expr.args)
+                return self.probability(expr)
             case n.Indicator():
                 return Fence(self.statement(expr), "[]")
             case sp.Rel():
@@ -123,6 +125,8 @@ class _Typesetter:
         match expr:
             case n.Ratio():
                 return Fraction(*args)
+            case n.Factors():
+                return joined("×", [bound(factor, Binding.PRODUCT) for factor in args], Binding.PRODUCT)
             case n.Factorial() | sp.factorial():
                 return Row((bound(args[0], Binding.ATOM), FACTORIAL), Binding.POWER)
             case n.Choose() | sp.binomial():
@@ -239,24 +243,17 @@ class _Typesetter:
         ]
         return _operated(signs, self.set(expr.function))
 
-    def derivative(self, expr: Expr) -> Node:
-        several = len(expr.variable_count) > 1 or len(n.parameters_of(expr.expr)) > 1
-        d = Word("∂", "sign") if several else Word("d")
+    def slope(self, f: Expr, x: Expr, *again: Expr) -> Node:
+        d, below = Word("∂", "sign"), name(x.name)
+        if again:
+            order = self.set(sp.Integer(1 + len(again)))
+            return Fraction(Row((Raised(d, order), self.set(f))), Row((d, Raised(below, order))))
+        return Fraction(Row((d, self.set(f))), Row((d, below)))
 
-        def raised(base: Node, order: Expr) -> Node:
-            return base if order == 1 else Raised(base, self.set(order))
-
-        below = joined(
-            " ", [Row((d, raised(name(x.name), order))) for x, order in expr.variable_count], Binding.ATOM
-        )
-        above, body = raised(d, expr.derivative_count), self.set(expr.expr)
-        if isinstance(body, Word | Indexed):
-            return Fraction(Row((above, body)), below)
-        return _operated([Fraction(above, below)], body)
-
-    def probability(self, *events: Expr) -> Node:
-        first, *given = map(self.event, events)
-        return applied(Word("P", "italic"), joined("|", [first, joined(",", given)]) if given else first)
+    def probability(self, expr: Expr) -> Node:
+        first, *given = map(self.event, expr.args)
+        letter = Word({n.Density: "p", n.Expectation: "E"}.get(type(expr), "P"), "italic")
+        return applied(letter, joined("|", [first, joined(",", given)]) if given else first)
 
     def event(self, expr: Expr) -> Node:
         """What stands inside P(…): a tuple loses its parentheses, and an indicator its brackets."""

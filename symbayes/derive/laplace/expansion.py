@@ -91,6 +91,16 @@ class Expansion:
             return {x: value for local in self.locals for x, value in local.point.items()}
         return most_probable(self.masses)
 
+    def mode(self, x: Expr) -> Expr:
+        return self.point[x]
+
+    def sd(self, x: Expr) -> Expr:
+        local = self.local(x)
+        return local.sd(local.part.parameters[x])
+
+    def improper(self, x: Expr) -> bool:
+        return any(p.improper and p.symbol == x for p in self.h.parameters)
+
     @property
     def evidence(self) -> Expr:
         return evidence(self.h, self.facts).value
@@ -118,6 +128,20 @@ class Expansion:
         if not self.continuous:
             return self.evidence
         return self.best_fit * self.occam() * sp.Add(1, *self.corrections(order)[:upto])
+
+    def ratio(self, order: int = 0, upto: int | None = None) -> Expr:
+        """The approximation over the true evidence."""
+        if self.evidence == 0:
+            raise Undefined(f"the data are impossible under {self.h.name}")
+        return self.approximation(order, upto) / self.evidence
+
+    @property
+    def schwarz(self) -> Expr:
+        """exp(−BIC/2), after Schwarz (1978)."""
+        likelihood, count = self.greatest_likelihood
+        if likelihood == 0 or Region(self.facts, {}).zero(self.h.trials) or nt.parameters_of(self.h.trials):
+            raise Undefined("BIC needs possible data, and a known number of trials")
+        return likelihood / self.h.trials ** sp.Rational(count, 2)
 
     def corrections(self, order: int) -> list[Expr]:
         """The terms of relative size 1/n, …, 1/n^order, of the product of all the parts."""

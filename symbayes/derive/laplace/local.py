@@ -41,14 +41,25 @@ class Local:
         """The log integrand, in the coordinates of the mode's face."""
         return self.part.land.log_density.xreplace(self.peak.face.chart)
 
-    def formula_at_mode(self, expr: Expr) -> Expr | None:
+    def formula_at_mode(self, expr: Expr, any_length: bool = False) -> Expr | None:
         """An expression in the face's coordinates, at the mode, in the data's symbols."""
         if not self.modes.formulas or len(self.part.axes) > MOST_UNKNOWNS or not is_algebraic(self.part.log):
             return None
         value = expr.xreplace(dict.fromkeys(self.peak.face.distances, sp.S.Zero) | (self.peak.formulas or {}))
-        if not is_short(value) or value.has(sp.nan, sp.zoo):
+        if not (any_length or is_short(value)) or value.has(sp.nan, sp.zoo):
             return None
-        return min(sp.factor(value), value, key=sp.count_ops)
+        return min(self.factored(value), value, key=sp.count_ops)
+
+    def factored(self, expr: Expr) -> Expr:
+        """With each difference the way round that is positive for these data: n − k, and not k − n."""
+        sign, factors = 1, []
+        for factor in sp.Mul.make_args(sp.factor(expr)):
+            base, power = factor.as_base_exp()
+            flat = base.is_Add and all(term.as_coeff_Mul()[1].is_Atom for term in base.args)
+            if flat and power.is_Integer and (self.part.land.constant(base) or 0) < 0:
+                sign, factor = sign * (-1) ** power, (-base) ** power
+            factors.append(factor)
+        return sp.Mul(sign, *factors)
 
     def _number(self, name: str, formula: Callable[[], Expr | None], compute: Callable[[int], Any]) -> Expr:
         closed = formula()
@@ -68,7 +79,7 @@ class Local:
         def formula() -> Expr | None:
             value = None if self.curvature is None else self.curvature.det(method="laplace")
             return (
-                min(sp.factor(value), value, key=sp.count_ops)
+                min(self.factored(value), value, key=sp.count_ops)
                 if value is not None and is_short(value)
                 else None
             )

@@ -33,6 +33,10 @@ class Distribution:
         """The density or the mass, for x in the support."""
         raise NotImplementedError
 
+    def trials(self) -> Expr:
+        """How many observations one value sums up."""
+        return sp.S.One
+
     def atoms(self) -> tuple[Expr, ...]:
         """The possible values, where they are a list and not a range of integers."""
         return ()

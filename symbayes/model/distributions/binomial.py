@@ -29,5 +29,8 @@ class Binomial(Distribution):
     def support(self, facts: Facts) -> tuple[Expr, Expr]:
         return sp.S.Zero, self.n
 
+    def trials(self) -> Expr:
+        return self.n
+
     def density(self, x: Expr, facts: Facts) -> Expr:
         return nt.Choose(self.n, x) * self.p**x * (1 - self.p) ** (self.n - x)

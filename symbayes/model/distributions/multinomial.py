@@ -31,6 +31,9 @@ class Multinomial(Joint):
     def support(self, facts: Facts) -> tuple[Expr, Expr]:
         return sp.S.Zero, self.n
 
+    def trials(self) -> Expr:
+        return self.n
+
     def size(self) -> int:
         return len(self.p)
 
