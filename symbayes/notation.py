@@ -347,6 +347,13 @@ def symbols_of(expr: Expr) -> frozenset[Expr]:
     return frozenset(s for s in free if not isinstance(s, Column)) if isinstance(expr, Fold) else free
 
 
+@lru_cache(maxsize=1 << 14)
+def data_of(expr: Expr) -> frozenset[Expr]:
+    """The data and the implicit numbers in an expression, behind its abbreviations too."""
+    parts = (data_of(s.content) if isinstance(s, Named) else {s} for s in symbols_of(expr))
+    return frozenset(s for part in parts for s in part if isinstance(s, Datum | Implicit))
+
+
 def parameters_of(expr: Expr) -> frozenset[Expr]:
     """The free symbols that are still to be integrated or summed out."""
     return frozenset(s for s in symbols_of(expr) if not isinstance(s, Datum | Carrier))

@@ -13,8 +13,9 @@ from symbayes.analyses.question import Contest, Question, Target
 from symbayes.errors import Undefined
 from symbayes.model.model import Model, Setting, build
 from symbayes.model.region import Region
-from symbayes.read.numbers import Unknown, choice, odds, written
+from symbayes.read.numbers import Unknown, choice, odds
 from symbayes.read.syntax import Node, unparse
+from symbayes.read.watched import spoken
 from symbayes.report import Hypothesis
 
 RELATIONS = {"two-sided": "≠", "less": "<", "greater": ">"}
@@ -131,7 +132,7 @@ def _in_view(h: Hypothesis, values: Mapping[str, Setting]) -> Hypothesis:
         value = values.get(name[0])
         if value is None or isinstance(value, Unknown | tuple):
             return name[0]
-        text = unparse(value) if isinstance(value, Node) else written(value)
+        text = unparse(value) if isinstance(value, Node) else spoken(value)
         operand = name.string[: name.start()].rstrip().endswith(("/", "*", "+", "-"))
         operand |= name.string[name.end() :].startswith("^")
         return f"({text})" if operand and re.search("[-/]", text) else text

@@ -11,7 +11,8 @@ from symbayes.analyses.question import Question
 from symbayes.errors import InputError, excerpt
 from symbayes.model.model import Setting
 from symbayes.read import numbers
-from symbayes.read.numbers import Unknown, items, number, probability, written
+from symbayes.read.numbers import Unknown, items, number, probability
+from symbayes.read.watched import spoken
 
 RESULTS = {
     **dict.fromkeys(["pos", "positive", "+", "1", "true"], 1),
@@ -20,7 +21,7 @@ RESULTS = {
 
 
 def _shown(name: str, value: fmpq) -> str:
-    return name if isinstance(value, Unknown) else f"{name} {written(value)}"
+    return name if isinstance(value, Unknown) else f"{name} {spoken(value)}"
 
 
 @Command

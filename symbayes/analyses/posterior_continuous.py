@@ -19,7 +19,6 @@ from symbayes.derive.marginal import Marginal, inside, span
 from symbayes.errors import OutOfReach
 from symbayes.evaluate.curves import POINT, at_point
 from symbayes.evaluate.evaluator import Enclosure, Evaluator
-from symbayes.evaluate.facts import Facts
 from symbayes.evaluate.monotone import Crossing, near
 from symbayes.model.region import Region
 from symbayes.read.numbers import written
@@ -73,14 +72,10 @@ class Continuous(Summary):
         self.belief.require()
         if self.belief.sampled:
             return "the posterior is an integral in too many dimensions for a proof"
-        needed = (
-            self.found.dimensions + (name != "mode")
-            if self.found
-            else dimensions(self._below(self._middle)[0])
-        )
+        needed = self.found.dimensions + 1 if self.found else dimensions(self._below(self._middle)[0])
         if needed <= MAX_UNASKED or (name == "mode" and not self.found):
             return ""
-        return f"each needs several integrals in {needed} dimensions" + "; ask with --get" * (needed == 3)
+        return "each takes many multiple integrals" + "; ask for it with --get" * (needed == 3)
 
     def mode(self) -> Expr:
         self.facts.pin(sp.Tuple(*self.facts.data))
@@ -91,7 +86,7 @@ class Continuous(Summary):
         """P(g ≤ POINT), by a derivation that holds at x."""
         closed = self.found and not self.found.dimensions
         parts = self.density.as_marginals() if closed else [self._marginal]
-        facts = Facts({**self.facts.evaluator.data, POINT: x})
+        facts = self.facts.extended({POINT: x})
         key = ("below", *((m.term.expr, m.g, m.evidence) for m in parts))
         return facts.once(key, lambda: sp.Add(*(m.below(POINT, facts).value for m in parts))), facts.evaluator
 
@@ -168,7 +163,7 @@ class Continuous(Summary):
         if not (density := self.found):
             return None
         pieces = density.pieces if density.family and evaluator else density.derived
-        if len(pieces) > 1 or density.dimensions:
+        if len(pieces) > 1 or dimensions(pieces[0].formula):
             return None
         return self.formula_step(nt.Density(self.x, DATA), pieces[0].formula, evaluator)
 

@@ -12,6 +12,7 @@ from symbayes import notation as nt
 from symbayes.analyses.posterior_summary import Posterior
 from symbayes.derive.families import Slope, slope_of
 from symbayes.derive.integrator import dimensions
+from symbayes.derive.interpolation import interpolated
 from symbayes.derive.leibniz import derivative
 from symbayes.derive.marginal import Marginal, pieces
 from symbayes.derive.term import Term
@@ -58,7 +59,7 @@ class Density:
         """In the form that is quickest to evaluate."""
         if self.family:
             return [self.derived[0]._replace(formula=self.family.density(self.x, self.facts))]
-        return [piece._replace(formula=plain(piece.formula)) for piece in self.derived]
+        return [p._replace(formula=plain(interpolated(p, self.x, self.facts))) for p in self.derived]
 
     @property
     def dimensions(self) -> int:

@@ -1,5 +1,6 @@
 """The highest point of a density."""
 
+from functools import cache
 from math import inf
 
 from flint import arb, fmpq
@@ -13,6 +14,7 @@ from symbayes.errors import OutOfReach, Undefined
 from symbayes.evaluate.curves import POINT, Piece
 from symbayes.evaluate.evaluator import Enclosure, Evaluator
 from symbayes.evaluate.monotone import Crossing, near
+from symbayes.evaluate.summit import Top
 
 TIE = 1e-4  # peaks whose heights are as close as this cannot be ranked by a sketch
 SEARCHED = "The mode is proved to be a peak of the density. That no other is higher rests on a search."
@@ -61,7 +63,20 @@ def _by_search(density: Density) -> tuple[Expr, str]:
         raise OutOfReach(f"the density appears to have no bound at {x:.4g}")
     if lo == hi:
         return _end(density, x), note
-    return _peak(density, x, near(lo), near(hi)), note
+    return (_top if density.dimensions else _peak)(density, x, near(lo), near(hi)), note
+
+
+def _top(density: Density, start: float, lo: fmpq, hi: fmpq) -> Expr:
+    """By the density's values alone: no integral bounds its slope well over a ball."""
+
+    @cache
+    def search(evaluator: Evaluator) -> Top:
+        height = cache(lambda x, bits: density.derivative(0, x, evaluator, bits))
+        if not all(height(near(start), 40).ball > height(end, 40).ball for end in (lo, hi)):
+            raise OutOfReach("the density is too flat at its top")
+        return Top(height, lo, near(start), hi)
+
+    return nt.Implicit("mode", lambda evaluator, bits: search(evaluator).narrowed(bits))
 
 
 def _peak(density: Density, start: float, lo: fmpq, hi: fmpq) -> Expr:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Unpack
 
 import sympy as sp
@@ -20,7 +21,8 @@ from symbayes.derive.factor import quotient
 from symbayes.errors import InputError
 from symbayes.model.hypothesis import Hypothesis
 from symbayes.model.model import Setting
-from symbayes.read.numbers import Unknown, cases_in_trials, pair, positive, probability, written
+from symbayes.read.numbers import Unknown, cases_in_trials, pair, positive, probability
+from symbayes.read.watched import spoken
 
 MAX_GROUPS = 200
 LOGISTIC_SCALES = {"medium": "1/2", "wide": "sqrt(2)/2", "ultrawide": "1"}
@@ -41,7 +43,7 @@ def with_values(question: Question, values: dict[str, fmpq]) -> Question:
     def shown(line: str) -> str:
         for a, b in [("a", "b"), ("a0", "b0")]:
             if a in values and not isinstance(values[a], Unknown) and not isinstance(values[b], Unknown):
-                line = line.replace(f"Beta({a}, {b})", f"Beta({written(values[a])}, {written(values[b])})")
+                line = line.replace(f"Beta({a}, {b})", f"Beta({spoken(values[a])}, {spoken(values[b])})")
         return line
 
     return replace(
@@ -125,7 +127,11 @@ def proportions(
         return question
     from symbayes.analyses.effectiveness import with_effectiveness
 
-    return with_effectiveness(question, independent())
+    if len(groups) != 2:
+        raise InputError("--effectiveness compares a treated group with its control. Give two groups.")
+    tied = Side("", [f"f2 ~ {each}", "k1 ~ Binomial(n1, alpha*f2)", "k2 ~ Binomial(n2, f2)"])
+    scaled = partial(model_of, title, {**values, "alpha": fmpq(1)}, tied, Side("", apart))
+    return with_effectiveness(question, independent(), scaled, options)
 
 
 @Command
@@ -169,7 +175,7 @@ def binomial(
     where = {"≠": "not", "<": "below", ">": "above"}[sign]
     h1 = Side(f"the rate is {where} p0", [*lines, "k ~ Binomial(n, p)"])
     h0 = Side(
-        f"the rate is p0{'' if isinstance(p0, Unknown) else f' = {written(p0)}'}", ["k ~ Binomial(n, p0)"]
+        f"the rate is p0{'' if isinstance(p0, Unknown) else f' = {spoken(p0)}'}", ["k ~ Binomial(n, p0)"]
     )
     question = with_values(
         contest("One proportion", {**values, **width}, h1, h0, prior_odds, shown=["r"]), values

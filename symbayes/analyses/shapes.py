@@ -19,9 +19,10 @@ from symbayes.analyses.answer import answer, wanted
 from symbayes.analyses.template import Template
 from symbayes.errors import InputError, OutOfReach, Undefined
 from symbayes.evaluate.evaluator import Engine, residuals
-from symbayes.evaluate.many import Many, data_of
+from symbayes.evaluate.many import Many
 from symbayes.evaluate.many_floats import ManyFloats
 from symbayes.evaluate.sieve import agreeing
+from symbayes.notation import data_of
 from symbayes.read.watched import Watch, Watched
 from symbayes.report import Quantity
 

@@ -19,9 +19,9 @@ from symbayes.analyses.template import Template, chosen
 from symbayes.analyses.verdicts import LECTURE
 from symbayes.derive.integrator import dimensions
 from symbayes.errors import InputError, excerpt, suggestion
-from symbayes.evaluate.brackets import octaves
 from symbayes.evaluate.evaluator import Evaluator
 from symbayes.evaluate.rounding import round_fraction
+from symbayes.evaluate.summit import octaves
 from symbayes.precision import precision
 from symbayes.read.numbers import count, items, number, written
 from symbayes.report import Cell, Hypothesis, Panel, Table

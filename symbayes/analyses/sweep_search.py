@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import groupby, pairwise
 
 from flint import arb, fmpq
@@ -14,9 +14,10 @@ from symbayes import progress
 from symbayes.analyses.repetition import Value, enclosures, implicit, placed, spelled, whole
 from symbayes.analyses.template import Template
 from symbayes.errors import InputError, OutOfReach
-from symbayes.evaluate.brackets import Crossing, Top
 from symbayes.evaluate.evaluator import GUARD_BITS, Enclosure, Engine, Evaluator
-from symbayes.evaluate.many import data_of
+from symbayes.evaluate.monotone import Crossing
+from symbayes.evaluate.summit import Top
+from symbayes.notation import data_of
 from symbayes.precision import precision
 from symbayes.read.watched import Watch, Watched
 
@@ -190,10 +191,16 @@ class Search:
         if len(on) == 1 and (value := self.f.value(on[0], "auto")).evaluator.exact(value.formula) == level:
             return Change(nt.rational(on[0]), on[0], level, rising)
 
+        def excess(x: fmpq, bits: int, engine: Engine) -> Enclosure:
+            found = self.f(x, bits, engine)
+            # A Bayes factor is nearer to a line in its logarithm.
+            y = (found.ball / level).log() if level > 0 and found.ball > 0 else found.ball - level
+            return replace(found, ball=y if rising else -y)
+
         @cache
         def crossing(engine: Engine) -> Crossing:
-            return Crossing(lambda x, bits: self.f(x, bits, engine), lo, hi, level, rising)
+            return Crossing(partial(excess, engine=engine), (lo + hi) / 2, float(hi - lo), lo, hi)
 
-        crossing(self.f.engine).narrowed(16)
-        at = implicit(lambda engine, bits: crossing(engine).narrowed(bits))
-        return Change(at, sum(crossing(self.f.engine).points) / 2, level, rising)
+        near = crossing(self.f.engine).enclose(16).ball
+        at = implicit(lambda engine, bits: crossing(engine).enclose(bits))
+        return Change(at, near.mid().fmpq() if near.is_finite() else (lo + hi) / 2, level, rising)

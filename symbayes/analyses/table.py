@@ -20,7 +20,8 @@ from symbayes.analyses.question import Question, Target
 from symbayes.errors import InputError
 from symbayes.evaluate.evaluator import Evaluator
 from symbayes.evaluate.facts import Facts
-from symbayes.read.numbers import Unknown, choice, count, items, positive, written
+from symbayes.read.numbers import Unknown, choice, count, items, positive
+from symbayes.read.watched import spoken
 from symbayes.report import Hypothesis, Panel, Step, Table
 
 MAX_CELLS = 400
@@ -184,7 +185,7 @@ def _every_plan(
     def no_model() -> str:
         raise InputError("--show-model: each sampling plan has its own model. Choose a --plan.")
 
-    prior = "a" if isinstance(a, Unknown) else written(a)
+    prior = "a" if isinstance(a, Unknown) else spoken(a)
     notes = [
         f"The {plan} plan is left out: {cause.partition('. ')[0]}."
         for plan, cause in obstacles.items()

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from math import prod
+from math import inf, prod
 
 import sympy as sp
+from flint import fmpq
 from sympy import Expr
 
 from symbayes.evaluate.program import plain
-from symbayes.notation import Total, parameters_of, rows_of, symbols_of, total
+from symbayes.notation import Fold, Prod, Total, is_constant, parameters_of, rows_of, symbols_of, total
 
 
 def linear(expr: Expr, x: Expr) -> tuple[Expr, Expr] | None:
@@ -28,6 +29,18 @@ def linear(expr: Expr, x: Expr) -> tuple[Expr, Expr] | None:
     elif isinstance(expr, Total) and (line := linear(expr.args[0], x)):
         return total(line[0], rows_of(expr.args[0])), total(line[1], rows_of(expr.args[0]))
     return None
+
+
+def degree(expr: Expr, x: Expr, value: Callable[[Expr], object]) -> float:
+    """The degree as a polynomial in x, or infinity. `value` gives that of a constant exponent."""
+    if x not in symbols_of(expr) or expr == x:
+        return int(expr == x)
+    if expr.is_Add or expr.is_Mul:
+        return (max if expr.is_Add else sum)(degree(a, x, value) for a in expr.args)
+    if isinstance(expr, Fold):
+        return degree(expr.args[0], x, value) * (rows_of(expr.args[0]) if isinstance(expr, Prod) else 1)
+    k = value(expr.exp) if expr.is_Pow and is_constant(expr.exp) else None
+    return degree(expr.base, x, value) * int(k) if isinstance(k, fmpq) and k.q == 1 and k > 0 else inf
 
 
 def split(product: Expr, test: Callable[[Expr], object]) -> tuple[Expr, Expr]:

@@ -51,6 +51,13 @@ class Evaluator:
         self._exact = Closed(data, EXACT, 0, _constant_or_too_large)
         self._balls: dict[tuple[int, int], Closed] = {}
         self._enclosures: dict[Expr, tuple[int, Enclosure]] = {}
+        self._lender: Evaluator | None = None
+
+    def extended(self, more: Data) -> "Evaluator":
+        """With further data. The integrals that are free of those are still done here, once for all."""
+        other = Evaluator({**self.data, **more}, self.engine)
+        other._lender = self
+        return other
 
     def exact(self, expr: Expr, at: Data | None = None) -> Any:
         """A fraction or a short closed form; None where the value is neither."""
@@ -127,6 +134,9 @@ class Evaluator:
             bits = min(limit, bits + max(lost, 0) + (4 + bits - wanted if residuals(expr) else bits))
 
     def _residual(self, part: Expr, bits: int) -> Enclosure:
+        if self._lender and all(d in self._lender.data for d in nt.data_of(part) if isinstance(d, nt.Datum)):
+            # A search asks for ever more bits, so they are rounded up and the integral is seldom done again.
+            return self._lender._residual(part, bits if bits < 56 else (bits + 24) | 15)
         reached, found = self._enclosures.get(part, (0, None))
         if found is None or (reached < bits and not found.obstacle):
             if isinstance(part, nt.Implicit):

@@ -46,6 +46,11 @@ class Facts:
         self.answers: Answers = {}
         self._known: Answers = {}
 
+    def extended(self, more: Data) -> "Facts":
+        other = Facts({**self.evaluator.data, **more})
+        other.evaluator = self.evaluator.extended(more)
+        return other
+
     def holds(self, condition: Expr) -> bool:
         """Whether an indicator is 1: in every row, if it has columns."""
         answer = self.value(Prod(condition) if columns_of(condition) else condition)

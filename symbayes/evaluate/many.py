@@ -19,17 +19,11 @@ from symbayes.evaluate.closed import Data
 from symbayes.evaluate.evaluator import GUARD_BITS, Evaluator, residuals
 from symbayes.evaluate.program import Arithmetic, Program, plain
 from symbayes.evaluate.rounding import decimal_text, round_ball, round_fraction, working_bits
+from symbayes.notation import data_of
 from symbayes.precision import precision
 
 Columns = Mapping[Expr, Sequence[fmpq]]
 Kind = TypeVar("Kind", bound="Many")
-
-
-@lru_cache(maxsize=1 << 14)
-def data_of(expr: Expr) -> frozenset[Expr]:
-    """The data and the implicit numbers in an expression, behind its abbreviations too."""
-    parts = (data_of(s.content) if isinstance(s, nt.Named) else {s} for s in nt.symbols_of(expr))
-    return frozenset(s for part in parts for s in part if isinstance(s, nt.Datum | nt.Implicit))
 
 
 def _is_loop(expr: Expr) -> bool:

@@ -14,7 +14,8 @@ from symbayes.errors import OutOfReach, Undefined
 from symbayes.evaluate.arithmetics import running
 from symbayes.evaluate.closed import Data
 from symbayes.evaluate.facts import Facts
-from symbayes.evaluate.many import Many, data_of, has_loop
+from symbayes.evaluate.many import Many, has_loop
+from symbayes.notation import data_of
 
 Answers = Mapping[Expr, fmpq | None]
 BITS = 24

@@ -14,6 +14,7 @@ from flint import fmpq, fmpz
 from sympy import Expr
 
 from symbayes import notation as nt
+from symbayes.read.numbers import written
 
 
 @dataclass
@@ -54,6 +55,11 @@ class Watched(fmpq):  # type: ignore[misc]
         if type(exponent) is int and exponent > 0:
             return Watched(self.plain**exponent, self.formula**exponent, self.watch)
         return self.pin() ** exponent
+
+
+def spoken(q: fmpq) -> str:
+    """A number for the reader's eyes alone. No result depends on the text, so it pins nothing."""
+    return written(q.plain if isinstance(q, Watched) else q)
 
 
 class _Denominator(fmpz):  # type: ignore[misc]

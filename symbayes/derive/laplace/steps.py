@@ -26,7 +26,9 @@ def headline(expansions: Sequence[Expansion], order: int, symbolic: bool) -> Ste
         with suppress(Undefined, OutOfReach):
             sums = (closed_terms(local, max(order, SHOWN_TERMS)) for local in e.locals)
             volumes = (
-                local.volume.xreplace({a: through_mode(local, a.content) for a in local.volume.atoms(nt.Named)})
+                local.volume.xreplace(
+                    {a: through_mode(local, a.content) for a in local.volume.atoms(nt.Named)}
+                )
                 for local in e.locals
             )
             occam = sp.Mul(e.prior_at_mode, *volumes, *(local.multiplicity for local in e.locals))

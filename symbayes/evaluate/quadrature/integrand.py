@@ -12,7 +12,7 @@ from flint import arb, fmpq
 from sympy import Expr
 
 from symbayes import notation as nt
-from symbayes.evaluate.algebra import bottom_up, split
+from symbayes.evaluate.algebra import bottom_up, degree, split
 from symbayes.evaluate.arithmetics import discs, floats
 from symbayes.evaluate.arithmetics.envelopes import INF, Envelopes, Interval, ZetaPastPole
 from symbayes.evaluate.arithmetics.taylor import Array, Taylor, rounded
@@ -37,27 +37,6 @@ def separated(expr: Expr) -> Expr:
         return sp.Mul(*(sp.exp(sp.Add(*terms)) for terms in groups.values()))
 
     return bottom_up(split, expr)
-
-
-def degree(expr: Expr, x: Expr, closed: Closed) -> float:
-    """The degree as a polynomial in x, or infinity."""
-    if x not in nt.symbols_of(expr) or expr == x:
-        return int(expr == x)
-    if expr.is_Add or expr.is_Mul:
-        return (max if expr.is_Add else sum)(degree(a, x, closed) for a in expr.args)
-    if isinstance(expr, nt.Fold):
-        return degree(expr.args[0], x, closed) * (
-            nt.rows_of(expr.args[0]) if isinstance(expr, nt.Prod) else 1
-        )
-    if (
-        expr.is_Pow
-        and nt.is_constant(expr.exp)
-        and type(k := closed(expr.exp)) is fmpq
-        and k.q == 1
-        and k > 0
-    ):
-        return degree(expr.base, x, closed) * int(k)
-    return inf
 
 
 class Integrand:

@@ -1,4 +1,4 @@
-"""Where a function crosses a level, and where it peaks, proved from its values at fractions alone.
+"""Where a function peaks, proved from its values at fractions alone.
 
 No derivative is needed, so the function may hold integrals, or change its formula along the way.
 """
@@ -20,14 +20,12 @@ def octaves(q: fmpq) -> int:
     return int(q.p.bit_length() - q.q.bit_length())
 
 
-class Bracket:
-    """Points that are proved to hold the sought one between them.
+class Top:
+    """The function is higher at the middle of three points than at both others, so it peaks between them.
 
     Each round tries a narrow bracket about an interpolated guess. Success squares the gain of the next
     round, and failure falls back on bisection.
     """
-
-    order: int  # the function's values must be known to this many times the bits of the point
 
     def __init__(self, f: Function, *points: fmpq) -> None:
         self.f, self.points, self.proved = f, points, True
@@ -43,11 +41,11 @@ class Bracket:
             lo, hi = self.points[0], self.points[-1]
             size, at_zero = max(abs(lo), abs(hi), self._first_width), lo <= 0 <= hi
             goal = (self._first_width if at_zero else min(abs(lo), abs(hi))) / 2**bits
-            if self.width <= goal or self._spare > 64 + self.order * bits:
+            if self.width <= goal or self._spare > 64 + 2 * bits:
                 break
             step = fmpq(2) ** (max(octaves(self.width) - self._gain, octaves(goal) - 3))
             fine, finest = octaves(size / step), octaves(size / goal) + 3
-            self._bits = min((self.order + 1) * fine, self.order * finest) + self._spare
+            self._bits = min(3 * fine, 2 * finest) + self._spare  # a top is flat to second order
             with precision(self._bits + GUARD_BITS):
                 self._round(step)
         if at_zero and self.width <= goal:
@@ -59,7 +57,7 @@ class Bracket:
         before, guess = self.width, self._guess([*map(self._value, self.points)])
         if guess.is_finite():
             centre = (guess.mid().fmpq() * 16 / step).floor() * step / 16
-            self._probe([centre] * (self.order > 1) + [centre - step, centre + step])
+            self._probe([centre, centre - step, centre + step])
         if self.width <= 2 * step:
             self._gain *= 2
             return
@@ -79,37 +77,6 @@ class Bracket:
         return found.ball
 
     def _guess(self, values: list[arb]) -> arb:
-        raise NotImplementedError
-
-    def _take(self, x: fmpq) -> None:
-        raise NotImplementedError
-
-
-class Crossing(Bracket):
-    """The function is below the level at one point and above it at the other."""
-
-    order = 1
-
-    def __init__(self, f: Function, lo: fmpq, hi: fmpq, level: fmpq, rising: bool) -> None:
-        super().__init__(f, lo, hi)
-        self.level, self.rising = level, rising
-
-    def _guess(self, values: list[arb]) -> arb:
-        u, v, level = _straightened([*values, arb(self.level)])
-        return self.points[0] + self.width * (level - u) / (v - u)
-
-    def _take(self, x: fmpq) -> None:
-        y, (lo, hi) = self._value(x), self.points
-        if y < self.level or y > self.level:
-            self.points = (x, hi) if (y < self.level) == self.rising else (lo, x)
-
-
-class Top(Bracket):
-    """The function is higher at the middle point than at both others, so it peaks between them."""
-
-    order = 2
-
-    def _guess(self, values: list[arb]) -> arb:
         """The vertex of the parabola."""
         (a, m, b), (u, top, v) = self.points, _straightened(values)
         left, right = (m - a) * (top - v), (b - m) * (top - u)
@@ -125,6 +92,6 @@ class Top(Bracket):
 
 
 def _straightened(values: list[arb]) -> list[arb]:
-    """A Bayes factor is nearer to a line or a parabola in its logarithm."""
+    """A Bayes factor is nearer to a parabola in its logarithm."""
     one_sign = all(y > 0 for y in values) or all(y < 0 for y in values)
     return [(abs(y).log() if one_sign else y).mid() for y in values]
