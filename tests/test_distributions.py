@@ -54,6 +54,9 @@ class TwoNormals:
 
 
 REAL, POSITIVE = [-1.5, 0.25, 2], [0.25, 1, 3.5]
+CORNER = listed(
+    range(1, 6), stats.dirichlet_multinomial.pmf([[k, 7 - k, 5 - k, k - 1] for k in range(1, 6)], [2] * 4, 11)
+)
 SCALARS = [
     Entry("Bernoulli(0.3)", stats.bernoulli(0.3), [0, 1, 1], [-1, 0.5, 2], ["1.1", "-0.1"]),
     Entry("Binomial(9, 0.3)", stats.binom(9, 0.3), [0, 2, 9], [-1, 2.5, 10], ["9, 1.1", "9.5, 0.3", "-1, 0.3"]),
@@ -67,6 +70,10 @@ SCALARS = [
         ["[1, 2], [1]", "[1, 2], [-1, 2]", "[1, 2], [0, 0]"],
     ),
     Entry("Mass(x^-3, 1, 40)", stats.zipfian(3, 40), [1, 2, 40], [0, 1.5, 41], ["1/x, 1, inf", "x - 3, 0, 9", "x, 3, 1"]),
+    Entry("Hypergeometric(7, 5, 11)", stats.hypergeom(11, 5, 7), [1, 2, 5], [0, 1.5, 6], ["12, 5, 11", "7, 2.5, 11"]),
+    Entry("DirichletHypergeometric(7, 5, 11, 2)", CORNER, [1, 2, 5], [0, 1.5, 6], ["7, 12, 11, 1", "7, 5, 11, 0"]),
+    Entry("StretchedBeta(2, 3.5)", stats.beta(2, 3.5, -1, 2), [-0.5, 0.25, 0.9], [-1.1, 2], ["0, 1"]),
+    Entry("FisherF(3, 7, scale=1.5)", stats.f(3, 7, scale=1.5), POSITIVE, [-1, 0], ["0, 1", "1, 1, scale=0"]),
     Entry("Uniform(-2, 3)", stats.uniform(-2, 5), [-2, 0.25, 3], [-2.1, 3.1], ["1, 1", "2, 1", "0, inf"]),
     Entry("LogUniform(0.1, 5)", stats.loguniform(0.1, 5), POSITIVE, [0, 0.05, 6], ["0, 1", "2, 1"]),
     Entry("Beta(0.5, 2.5)", stats.beta(0.5, 2.5), [0.1, 0.5, 0.9], [-0.1, 1.1], ["0, 1", "1, -1"]),
@@ -96,7 +103,7 @@ SCALARS = [
         ["1 / x, 0, 2", "x, -1, 2", "1, 0, inf", "0, 0, 2"],
     ),
 ]  # fmt: skip
-WITH_THEIR_OWN_TESTS = {"Multinomial", "Dirichlet", "Flat", "Reciprocal"}
+WITH_THEIR_OWN_TESTS = {"Multinomial", "Dirichlet", "Flat", "Reciprocal", "NoncentralT", "SampleCorrelation"}
 
 each = pytest.mark.parametrize("entry", SCALARS, ids=lambda entry: entry.call)
 
@@ -233,7 +240,6 @@ LIKELIHOODS = {
         POSITIVE, lambda x, u: stats.gamma.pdf(x, 2.5, 0, 1 / u) / stats.gamma.cdf(4 * u, 2.5),
     ),
     "Truncated(Cauchy(u, scale=1), 0, inf)": (POSITIVE, lambda x, u: stats.cauchy.pdf(x, u) / stats.cauchy.sf(0, u)),
-    "Truncated(StudentT(3, u, scale=1), 0, inf)": (POSITIVE, lambda x, u: stats.t.pdf(x, 3, u) / stats.t.sf(0, 3, u)),
     "Truncated(Weibull(u, scale=2), 0.1, inf)": (
         POSITIVE, lambda x, u: stats.weibull_min.pdf(x, u, 0, 2) / stats.weibull_min.sf(0.1, u, 0, 2),
     ),
@@ -252,6 +258,32 @@ def test_as_likelihood(call):
     x, density = LIKELIHOODS[call]
     area = quad(lambda u: np.prod(density(x, u)), 0.2, 0.9, points=[0.55], epsabs=0, epsrel=1e-10)[0]
     assert evidence("u ~ Uniform(0.2, 0.9)", f"x ~ {call}", x=x) == area / 0.7
+
+
+def test_a_normaliser_with_no_closed_form_gives_an_estimate():
+    text = model(H=["u ~ Uniform(0.2, 0.9)", "x ~ Truncated(StudentT(3, u, scale=1), 0, inf)"])
+    found = symbayes.compare(text, set={"x": POSITIVE}, digits=10)["evidence.H"]
+    area = quad(lambda u: np.prod(stats.t.pdf(POSITIVE, 3, u) / stats.t.sf(0, 3, u)), 0.2, 0.9, epsabs=0)[0]
+    assert found.status == "estimated" and float(found) == pytest.approx(area / 0.7, rel=1e-9)
+
+
+def test_noncentral_t():
+    for x in REAL:
+        assert evidence("x ~ NoncentralT(4.5, 1.2)", x=x) == stats.nct.pdf(x, 4.5, 1.2)
+    with pytest.raises(InputError, match="positive"):
+        evidence("x ~ NoncentralT(0, 1)", x=1)
+
+
+def test_sample_correlation():
+    def fisher(r, n=9, rho=0.4):
+        area = quad(lambda w: (np.cosh(w) - rho * r) ** (1 - n), 0, 40, epsabs=0)[0]
+        return (n - 2) / pi * (1 - rho**2) ** ((n - 1) / 2) * (1 - r * r) ** (n / 2 - 2) * area
+
+    assert quad(fisher, -1, 1)[0] == pytest.approx(1)
+    for r in -0.9, 0, 0.55:
+        assert evidence("x ~ SampleCorrelation(9, 0.4)", x=r) == fisher(r)
+    with pytest.raises(InputError, match="impossible"):
+        evidence("x ~ SampleCorrelation(9, 0.4)", x=1)
 
 
 def test_multinomial():

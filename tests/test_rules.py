@@ -6,12 +6,15 @@ the last of each list of choices. The later ones meet the derivations that the e
 
 import random
 from dataclasses import dataclass
-from itertools import product
+from itertools import pairwise, product
 from math import comb, exp, factorial, inf, lgamma, log, pi, prod, sqrt
 
+import numpy as np
 import pytest
 import sympy as sp
 from scipy.integrate import quad
+from scipy.special import betainc
+from scipy.stats import multivariate_normal
 
 from symbayes.derive import rules
 from symbayes.derive.evidence import evidence
@@ -32,9 +35,7 @@ POINTS = [[0], [-1.2, 0.4, 2], [0.7], [1, -1], [-0.5, -0.5, -0.5]]
 
 def over(lo, hi, f, *kinks):
     cuts = [lo, *sorted({k for k in kinks if lo < k < hi}), hi] if lo < hi else []
-    return sum(
-        quad(f, a, b, epsabs=0, epsrel=1e-10, full_output=1)[0] for a, b in zip(cuts, cuts[1:], strict=False)
-    )
+    return sum(quad(f, a, b, epsabs=0, epsrel=1e-10, full_output=1)[0] for a, b in pairwise(cuts))
 
 
 def normal(x, mean, sd):
@@ -530,6 +531,46 @@ def power_law_fleet(s, y):
     return sum(n ** (-s - len(y)) for n in range(max(y), 20_000)) / sum(n**-s for n in range(1, 20_000))
 
 
+@case(
+    rules.arctangent.integral, "arctangent integral", "x ~ Cauchy(m, scale=s); given x > lo; y ~ Normal(x, sd=1)",
+    m=PLACE, s=SCALE, lo=PLACE, y=POINTS,
+)  # fmt: skip
+def truncated_cauchy(m, s, lo, y):
+    return averaged(lo, inf, lambda x: 1 / (s * s + (x - m) ** 2), lambda x: normals(y, x, 1))
+
+
+@case(
+    rules.symmetry.exchangeable, "symmetry", "p ~ Beta(a, b); q ~ Beta(a, b); given p < q; k ~ Binomial(7, q)",
+    a=WHOLE, b=WHOLE, k=HEADS,
+)  # fmt: skip
+def greater_of_two(a, b, k):
+    return 2 * over(0, 1, lambda q: beta(q, a, b) * betainc(a, b, q) * binomial(k, 7, q))
+
+
+@case(
+    rules.multivariate_gaussian.integral, "multivariate Gaussian integral",
+    "a ~ Normal(m, sd=s); b ~ Normal(0, sd=1); c ~ Normal(1, sd=2); y ~ Normal(a + b * x + c * x^2, sd=t)",
+    m=PLACE, s=SCALE, t=SCALE, x=[[-1, 0.5, 1, 2], [1, 2, 3, 4]], y=[[0, 0, 0, 0], [1, -0.5, 2, 7]],
+)  # fmt: skip
+def parabola(m, s, t, x, y):
+    design = np.vander(x, 3, increasing=True)
+    covariance = design @ np.diag([s * s, 1, 4]) @ design.T + t * t * np.eye(4)
+    return multivariate_normal.pdf(y, design @ [m, 0, 1], covariance)
+
+
+def test_non_centring_keeps_the_evidence():
+    """Four dimensions are left, so the value is an estimate."""
+    text = "tau ~ Uniform(0, 2); theta[1..3] ~ Normal(0, sd=tau); k ~ Binomial(7, 1 / (1 + exp(-theta)))"
+    found, steps = Case(None, "", text, None, {}).derived({"k": [1, 4, 6]})
+
+    def group(k, tau):
+        return over(-9, 9, lambda z: normal(z, 0, 1) * binomial(k, 7, 1 / (1 + exp(-tau * z))))
+
+    true = over(0, 2, lambda tau: prod(group(k, tau) for k in (1, 4, 6)) / 2)
+    assert "non-centring" in steps and found.status == "estimated" and found.digits >= 2
+    assert float(found) == pytest.approx(true, rel=10.0 ** (1 - found.digits))
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_rule_agrees_with_direct_integration(name):
     case, used = CASES[name], []
@@ -543,4 +584,4 @@ def test_rule_agrees_with_direct_integration(name):
 
 
 def test_every_rule_has_a_case():
-    assert {case.rule for case in CASES.values()} == set(RULES)
+    assert {case.rule for case in CASES.values()} | {rules.non_centring.standardised} == set(RULES)

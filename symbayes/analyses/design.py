@@ -46,17 +46,18 @@ def design(
     experiment = Experiment(Tally.of(name, own, *shape), shape, len(sizes) < shape[0], low, high)
     inner, unit = experiment.example(sizes), [size // gcd(*sizes) for size in sizes]
     at = cache(lambda m: Outcomes(experiment, [m * size for size in unit], options.get("engine", "auto")))
-    targets, notes = {}, []
+    targets: dict[str, Target] = {}
+    notes: list[Callable[[], str]] = []
     multiple: Callable[[], int] = partial(gcd, *sizes)
     if goal is not None:
-        side, wished = choice(under, "--under", ["h1", "h0"]).upper(), probability(goal, "--goal")
+        truth, wished = choice(under, "--under", ["h1", "h0"]).upper(), probability(goal, "--goal")
         if wished in (0, 1):
             raise InputError(f"--goal: {excerpt(goal)} is no goal. Give a probability such as 0.8.")
-        search = cache(lambda: _least(at, side, wished))
+        search = cache(lambda: _least(at, truth, wished))
         multiple = lambda: search()[0]  # noqa: E731
         label = "least size" + " of the first group" * (len(unit) > 1)
         targets["size"] = Target(label, lambda: whole(unit[0] * search()[0], search()[1] == 0))
-        notes.append(lambda: _said_of_search(search(), unit, side, wished))
+        notes.append(lambda: _said_of_search(search(), unit, truth, wished))
     for side in ("H1", "H0"):
         for finding in FINDINGS:
             targets[f"{finding}.{side}"] = Target(
@@ -148,7 +149,7 @@ def _least(at: Callable[[int], Outcomes], side: str, goal: fmpq) -> tuple[int, i
         lo, hi = hi, max(hi + 1, 3 * hi // 2)
         if at(hi).count > MAX_OUTCOMES:
             raise OutOfReach(
-                f"No size that was tried, up to {at(lo).sizes[0]}, reaches the goal, and larger ones pass the "
+                f"No size tried, up to {at(lo).sizes[0]}, reaches the goal, and larger ones pass the "
                 f"limit of {MAX_OUTCOMES:,} outcomes. Lower --goal or --threshold."
             )
     while hi - lo > 1:

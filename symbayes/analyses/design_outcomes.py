@@ -1,11 +1,11 @@
-"""Every outcome of an experiment in counts, with its Bayes factor and its probability under each hypothesis."""
+"""Every outcome of an experiment in counts, with its Bayes factor and its two probabilities."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, pairwise, product
 from math import comb, prod
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from flint import arb, fmpq
 from sympy import Expr
@@ -115,9 +115,9 @@ class Outcomes:
         return implicit(lambda _, bits: self.ball(finding, side, bits))
 
     @cached_property
-    def _fractions(self) -> dict[str, list[object]]:
+    def _fractions(self) -> dict[str, list[Any]]:
         columns, names = self._columns(), ["evidence.H1", "evidence.H0"]
-        found: dict[str, list[object]] = {side: [None] * self.count for side in ("H1", "H0")}
+        found: dict[str, list[Any]] = {side: [None] * self.count for side in ("H1", "H0")}
         for shape in shapes(self.template, names, columns, range(self.count)):
             for i, data in zip(
                 shape.rows, shape.many.data() if shape.many else [None] * self.count, strict=False

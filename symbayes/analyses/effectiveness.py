@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cache
 
 from flint import fmpq
-from sympy import Expr
 
 from symbayes.analyses.answer import Options
 from symbayes.analyses.posterior import summary_of
@@ -17,7 +16,7 @@ from symbayes.evaluate.evaluator import Evaluator
 from symbayes.model.hypothesis import Hypothesis
 from symbayes.model.model import Model
 from symbayes.read.numbers import written
-from symbayes.report import Curve, Panel, Table
+from symbayes.report import Cell, Curve, Panel, Table
 
 NAME = "effectiveness"
 TABULATED = [fmpq(percent, 100) for percent in (0, 25, 50, 75, 90, 95, 99)]
@@ -30,18 +29,22 @@ def with_effectiveness(
     """`free` has independent rates. `scaled` sets f1 = alpha·f2, as H1, against them."""
     first, second = (p.symbol for p in free.parameters)
     summary = summary_of(Posterior(free, question.facts, options), 1 - first / second, NAME)
-    own = {f"{NAME}.{name}": replace(t, label=f"{NAME}: {t.label}") for name, t in summary.targets().items()}
+    own = {
+        f"{NAME}.{name}": replace(t, label=f"1 − f1/f2: {t.label.partition('(')[2][:-1] or name}")
+        for name, t in summary.targets().items()
+    }
 
     @cache
     def template() -> Template:
         return Template.of("compare", [scaled().text()], {}).with_slots([], ["alpha"])
 
     def tables(evaluator: Evaluator) -> list[Table]:
-        def row(x: fmpq) -> tuple[str, Expr, Expr]:
+        def row(x: fmpq) -> tuple[Cell, ...]:
             factor = Value.of(template().pose({"alpha": 1 - x}), "bf.H1.H0", evaluator.engine)
-            return f"{written(100 * x)}%", summary.at(x)["density"].formula(), factor.alone()
+            both = summary.at(x)["density"].formula(), factor.alone()
+            return f"{written(100 * x)}%", *(evaluator.measure(y, 6) for y in both)
 
-        rows = tuple((x, *(evaluator.measure(y, 6) for y in ys)) for x, *ys in map(row, TABULATED))
+        rows = tuple(map(row, TABULATED))
         header = (NAME, "posterior density", "BF of this value over free rates")
         return [*question.tables(evaluator), Table("Effectiveness, 1 − f1/f2", header, rows)]
 

@@ -1,4 +1,4 @@
-"""What the tests of an effect size share: the prior's scale, and the ranges that H1 and H0 give the effect."""
+"""What the tests of an effect size share: the prior's scale, and the effect's range under H1 and H0."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -25,7 +25,8 @@ def prior_scale(value: object, place: str, named: Mapping[str, str]) -> Setting:
     if not (surd := _SURD.fullmatch(text)):
         if text[:1].isalpha():
             raise InputError(
-                f"{place}: '{excerpt(value)}' is not a scale. Write one like 0.5, sqrt(2)/2 or {', '.join(named)}."
+                f"{place}: '{excerpt(value)}' is not a scale. "
+                f"Write one like 0.5, sqrt(2)/2 or {', '.join(named)}."
             )
         return positive(text, place)
     for part in filter(None, surd.groups()):

@@ -107,7 +107,7 @@ def _densities(e: Expansion, group: Sequence[tuple[Axis, Shape]]) -> Panel:
         x = np.union1d(even, true.x[(lo < true.x) & (true.x < hi)])
         x = x[(even[0] <= x) & (x <= even[-1])] if not shape.bells else x  # a pole would flatten the rest
         label = f"{whose}posterior{' (sampled)' * true.sampled}"
-        curves.append(_curve(label, x, _smooth(shape, x), "solid", name))
+        curves.append(_curve(label, x, _heights(shape, x), "solid", name))
         if shape.bells:
             y = sum(bell.density(x) for bell in shape.bells)
             curves.append(_curve(whose + _laplace_label(shape), x, y, "dashed", name if whose else "Laplace"))
@@ -128,12 +128,9 @@ def _densities(e: Expansion, group: Sequence[tuple[Axis, Shape]]) -> Panel:
     )
 
 
-def _smooth(shape: Shape, x: Array) -> Array:
-    from scipy.interpolate import PchipInterpolator
-
+def _heights(shape: Shape, x: Array) -> Array:
     true = shape.true
-    inside = (true.edges[0] <= x) & (x <= true.edges[-1])
-    return inside * PchipInterpolator(true.x, true.density)(np.clip(x, true.x[0], true.x[-1]))
+    return ((true.edges[0] <= x) & (x <= true.edges[-1])) * np.interp(x, true.x, true.density)
 
 
 def _laplace_label(shape: Shape) -> str:

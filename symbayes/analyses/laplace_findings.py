@@ -44,12 +44,12 @@ def tables(expansions: Sequence[Expansion], order: int, evaluator: Evaluator) ->
 
 
 def _widths(e: Expansion, evaluator: Evaluator) -> Iterator[tuple[Cell, ...]]:
-    def row(x: Expr) -> list[Callable[[], Expr]]:
-        after, before = lambda: e.local(x).width(x), partial(e.prior_width, x)
-        return [after, before, lambda: after() / before()][: 1 if e.improper(x) else 3]
+    def share(x: Expr) -> Expr:
+        return e.width(x) / e.prior_width(x)
 
     for x in e.continuous:
-        yield e.h.name, x.name, *(_cell(formula, evaluator) for formula in row(x))
+        formulas = [e.width] if e.improper(x) else [e.width, e.prior_width, share]
+        yield e.h.name, x.name, *(_cell(partial(formula, x), evaluator) for formula in formulas)
 
 
 def _errors(e: Expansion, order: int, evaluator: Evaluator) -> Iterator[tuple[Cell, ...]]:

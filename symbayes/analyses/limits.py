@@ -1,4 +1,4 @@
-"""Bayes factors of data at the very edge of what can be observed, such as r = 1, where a density is 0 or ∞."""
+"""Bayes factors of data at the edge of what can be observed, such as r = 1, where a density is 0 or ∞."""
 
 from collections.abc import Mapping
 from dataclasses import replace

@@ -216,7 +216,7 @@ class Continuous(Summary):
                 outline=True,
             )
             yield from (Step("", "", y, value, outline=True) for value in values)
-            reason = f"Likelihood × prior is multiplied by the Jacobian |∂{y.name}/∂{x.name}|, and divided by the evidence."
+            reason = f"Likelihood × prior gains the Jacobian |∂{y.name}/∂{x.name}|, over the evidence."
         whole = (
             self._marginal.term.without([y], self._marginal.term.integrand).expr
             if self.g.is_Symbol

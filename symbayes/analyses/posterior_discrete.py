@@ -3,7 +3,7 @@ question. What has not been listed is known to be 1 less the rest, so an infinit
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, islice, product
 from typing import Any
 
@@ -58,7 +58,7 @@ class Discrete(Summary):
             values = [*map(self.facts.value, atoms)]
             if None in values:
                 raise OutOfReach(f"the values of {y.name} are not all fractions")
-            return sorted(set(values))  # type: ignore[type-var]
+            return sorted(set(values))
         lo, hi = (
             None if end.is_infinite else self.facts.value(end) for end in span(y, self.h.limits, self.facts)
         )
@@ -207,10 +207,7 @@ class Discrete(Summary):
                 replace(panel, bars=tuple((str(value), "posterior", float(mass)) for value, mass in table))
             ]
         xs, ys = (tuple(float(row[i]) for row in table) for i in (0, 1))
-        ends = [
-            self.approximately(lambda name=name: self.quantile(self.tails[name]))
-            for name in ("lower", "upper")
-        ]  # type: ignore[misc]
+        ends = [self.approximately(partial(self.quantile, self.tails[name])) for name in ("lower", "upper")]
         marks = tuple((x, f"{x:.6g}") for x in ends if x is not None)
         return [replace(panel, curves=(Curve("posterior", xs, ys, "points"),), x_marks=marks)]
 

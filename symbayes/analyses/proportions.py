@@ -29,7 +29,7 @@ LOGISTIC_SCALES = {"medium": "1/2", "wide": "sqrt(2)/2", "ultrawide": "1"}
 
 
 def beta_prior(prior: object, place: str, values: dict[str, fmpq], suffix: str = "") -> str:
-    """The prior in the model language. Any but the flat one is written in symbols, for the general formula."""
+    """The prior in the model language. Any but the flat one is in symbols, for the general formula."""
     a, b = (positive(part, place) for part in pair(prior, place, "A,B"))
     if a == b == 1:
         return "Beta(1, 1)"

@@ -68,7 +68,8 @@ def regression(
         question = posed if observed[statistic] != 0 else limit(posed, observed, "nothing is explained")
         r2_target = {"r2": Target("R²", lambda: posed.names["R2"], side=True)}
         question = extended(question, r2_target | f_test(question, posed.names, "p", "df"))
-    variants = other_scales(SCALES) | {
+    variants = other_scales(SCALES)
+    variants |= {
         "Zellner and Siow's own prior, with scale 1": {"scale": 1},
         "the prior scale rounded to 0.354": {"scale": "0.354"},
     }
@@ -143,6 +144,6 @@ def _explained(y: samples.Numbers, xs: Sequence[samples.Numbers], names: Sequenc
     if rank < len(names):
         name = next(name for i, name in enumerate(names) if echelon[i, i] == 0)
         raise InputError(
-            f"--data: column {excerpt(name)} is constant or follows from the predictors before it. Leave it out."
+            f"--data: column {excerpt(name)} is constant or follows from earlier predictors. Leave it out."
         )
     return (cross.transpose() * gram.solve(cross))[0, 0] / samples.scatter(y, y)

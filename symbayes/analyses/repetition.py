@@ -154,11 +154,12 @@ def about(inner: Question, **own: Any) -> Question:
 
     def steps() -> Iterator[Step]:
         for step in working.steps(inner, None, 15):
-            names = step.right.atoms(nt.Named) if isinstance(step.right, Expr) else ()
-            bare = {name: sp.Symbol(name.name) for name in names}  # their values differ from call to call
-            yield replace(step, right=step.right.xreplace(bare)) if bare else step
+            if isinstance(step.right, Expr):  # the values of abbreviations differ from call to call
+                bare = {name: sp.Symbol(name.name) for name in step.right.atoms(nt.Named)}
+                step = replace(step, right=step.right.xreplace(bare))
+            yield step
 
-    shared = {
+    shared: dict[str, Any] = {
         "hypotheses": inner.hypotheses,
         "steps": lambda: [*steps()],
         "headline": lambda evaluator: None if evaluator else working.headline(inner, None),

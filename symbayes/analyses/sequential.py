@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from flint import arb, fmpq
@@ -79,8 +79,8 @@ def sequential(
     targets = {
         name: Target(
             f"{last.targets[name].label} after all {record.length}",
-            lambda name=name: value(record.length, name),
-        )  # type: ignore[misc]
+            partial(value, record.length, name),
+        )
         for name in names
     }
     targets["crossing"] = Target("first decisive after", lambda: whole(*first()[::2]), side=True)

@@ -115,7 +115,7 @@ def _only(value: Vector) -> Expr | None:
 def _of_rows(template: Template) -> Record:
     data, by = template.options["data"], template.options.get("by")
     names = samples.column_names(data, template.options.get("columns"), range(1, 1000), by, take_all=True)
-    names += [by] * (by is not None)
+    names += [by] if by else []
     rows = samples.rows(data, names, names if template.command == "mcnemar" else [by] if by else [])
     columns = dict(zip(names, zip(*rows, strict=True), strict=True))
     return _of_lists(template, len(rows), lambda n: {"data": {k: x[:n] for k, x in columns.items()}})

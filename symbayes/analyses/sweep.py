@@ -59,7 +59,7 @@ class Axis:
         return Axis(variable, listed, is_range, wide if log is None else log)
 
     def spread(self, points: int) -> list[fmpq]:
-        """Even steps, rounded to as few digits as keep them apart, since the rounded value is what is used."""
+        """Even steps, rounded to as few digits as keep them apart, since the rounded values are used."""
         lo, hi, steps = min(self.listed), max(self.listed), points - 1
         if self.counted and hi - lo <= steps:
             return [lo + i for i in range(int(hi - lo) + 1)]
@@ -165,7 +165,8 @@ def _with_variable(template: Template, variable: str) -> Template:
             raise InputError(f"--vary {variable}: it has a fixed value too. Leave that out.")
         raise InputError(
             f"--vary {excerpt(variable)}: {template.command} has no such name. Write it in the place of a "
-            f"number, as in k/250 or --prior a,a, or name an option. {suggestion(variable, [*mentioned, *free])}"
+            f"number, as in k/250 or --prior a,a, or name an option. "
+            f"{suggestion(variable, [*mentioned, *free])}"
         )
     return template.with_slots([variable], [variable] * (variable not in mentioned))
 

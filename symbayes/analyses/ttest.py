@@ -239,7 +239,7 @@ def _direction(sample: Sample) -> fmpq:
 def _unbounded(
     direction: fmpq, sign: str, null: Interval | None, values: dict[str, Setting], df: fmpq, prior: str
 ) -> Expr | None:
-    """BF10 as t → ±∞, if it is 0 or ∞. The likelihood ratio grows as δ^df, and a t prior falls as δ^(−ν−1)."""
+    """BF10 as t → ±∞, if it is 0 or ∞. The likelihood ratio grows as δ^df; a t prior falls as δ^(−ν−1)."""
     if choice(prior, "--prior", PRIORS) == "normal" or df < values.get("nu", 1):
         return None
     if null is not None and (null.hi if direction > 0 else null.lo) is None:

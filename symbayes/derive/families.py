@@ -135,7 +135,7 @@ class Slope:
 
     def sign(self, x: fmpq) -> int:
         value = self.above(x) * self.below(x)
-        return (value > 0) - (value < 0)
+        return int(value > 0) - int(value < 0)
 
     def _roots(self, polynomial: fmpq_poly) -> list[fmpq | arb]:
         """An irrational root that cannot be told from an end counts as inside."""

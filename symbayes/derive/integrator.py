@@ -193,6 +193,6 @@ def _rising_factorials(expr: Expr, region: Region) -> Expr:
         k = -j if k.is_Number and j.is_Number and abs(k) > abs(j) else k
         rising = nt.Rising(below.args[0], gap)
         powers |= {above: powers[above] - k, below: j + k, rising: powers.get(rising, 0) + k}
-    return sp.Mul(*(
-        _rising_factorials(b, region) ** e if isinstance(b, nt.Prod) else product({b: e}) for b, e in powers.items()
-    ))  # fmt: skip
+    return product(
+        {_rising_factorials(b, region) if isinstance(b, nt.Prod) else b: e for b, e in powers.items()}
+    )

@@ -85,7 +85,7 @@ def _log_integral(integral: Expr, x: Expr, closed: Closed) -> LogFunction:
 
 
 def _log_function(formula: Expr, x: Expr, closed: Closed) -> LogFunction:
-    """Integrals and long products are done in floats, by logarithms; the rest in balls, which have the range."""
+    """Integrals and long products are done in floats, by logarithms; the rest in balls, for their range."""
     parts: dict[Expr, LogFunction] = {}
 
     def outline(e: Expr) -> Expr:
@@ -175,7 +175,8 @@ class Sketch:
             closed = evaluator.balls_at(BITS, 53)
             self._stretches = [
                 _Stretch(
-                    *(float(e if e.is_infinite else closed(e)) for e in p[:2]),
+                    float(p.lo if p.lo.is_infinite else closed(p.lo)),
+                    float(p.hi if p.hi.is_infinite else closed(p.hi)),
                     _log_function(p.formula, x, closed),
                 )
                 for p in pieces
@@ -260,6 +261,6 @@ class Sketch:
     def _top(self, lo: float, hi: float) -> Summit:
         xs = (lo + hi) / 2 + (hi - lo) / 2 * NODES
         fit = legendre.Legendre.fit(xs, self.heights_at(xs), 9)
-        turns = [z.real for z in fit.deriv().roots() if z.imag == 0 and lo < z.real < hi]
+        turns = [z.real for z in map(complex, fit.deriv().roots()) if z.imag == 0 and lo < z.real < hi]
         x = max(turns or xs, key=fit)
         return Summit(float(x), float(fit(x)), float(lo), float(hi))

@@ -248,10 +248,8 @@ class Builder:
             )
             entry = f"{name}[{rows[row]}]" if len(whole) > 1 else name
             kind = "whole numbers" if first.discrete else "values"
-            self.impossible = (
-                self.impossible
-                or f"{place}: {entry} = {shown(x.item(row), facts)}, but this {family} gives {kind} from {ends}"
-            )
+            cause = f"{entry} = {shown(x.item(row), facts)}, but this {family} gives {kind} from {ends}"
+            self.impossible = self.impossible or f"{place}: {cause}"
         elif isinstance(first, Joint):
             if first_failure(Vector((sp.Mul(*first.joint_conditions(x)),)), facts) is not None:
                 self.impossible = (

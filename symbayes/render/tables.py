@@ -89,7 +89,10 @@ def _side_by_side(
             remark: str = "" if q.status == "exact" else q.status
             if name in pairs:
                 remark = f"p = {rounded(named[pairs[name]].decimal, 3)}"
-            rows.append((q.label or name, forms[name], Word(q.decimal, "number"), remark))
+            whole = q.fraction is not None and q.fraction.q == 1
+            rows.append(
+                (q.label or name, forms[name], Word(trimmed(q) if whole else q.decimal, "number"), remark)
+            )
     return Grid(("", "exact", "numeric", ""), tuple(rows)).without_empty_columns()
 
 

@@ -98,6 +98,9 @@ class Expansion:
         local = self.local(x)
         return local.sd(local.part.parameters[x])
 
+    def width(self, x: Expr) -> Expr:
+        return self.local(x).width(x)
+
     def improper(self, x: Expr) -> bool:
         return any(p.improper and p.symbol == x for p in self.h.parameters)
 

@@ -36,6 +36,9 @@ def _power(site: Site, x: Expr, slope: Expr, root: Expr, p: Expr) -> Expr | None
     sign = region.sign(slope)
     ends = [sign * end if end.is_infinite else slope * (end - root) for end in site.term.limits[x]][::sign]
     small, large = (sp.S.Zero if region.zero(end) else end for end in ends)
+    if not region.natural(p) and region.whole(p) and region.nonnegative(-large) and small != large:
+        mirrored = _power(site, x, -slope, root, p)
+        return mirrored and (mirrored if region.whole(p / 2) else -mirrored)
     if not (region.natural(p) or region.nonnegative(small)) or small.is_infinite:
         return None
     if (large == sp.oo and region.nonnegative(p + 1)) or (small == 0 and region.nonnegative(-p - 1)):

@@ -225,7 +225,9 @@ class Discs(Arithmetic):
 
     def _two_exponentials(self, a: Taylor, b: Taylor, cut: Array) -> Disc:
         """eᵃ + eᵇ has no zero while a − b stays near the real line, however far it runs along it."""
-        gap = a - b
+        leads = self.per_box(a.c.real - b.c.real) > 0
+        a, b = (t.choose(leads, b, a), t.choose(leads, a, b)) if np.any(leads) else (a, b)
+        gap = a - b  # the greater is the base, so that a huge exponent of the lesser does not cancel
         height = np.abs(np.imag(gap.c))
         if self.complex_axes:
             sizes = (np.abs(g if j in self.complex_axes else np.imag(g)) for j, g in gap.g.items())

@@ -266,8 +266,8 @@ class Exact(Arithmetic):
         nt.GammaQ: _function(nt.GammaQ, {0: _ONE}),
         nt.BetaI: _function(nt.BetaI, {0: _ZERO, 1: _ONE}),
         nt.Zeta: _function(nt.Zeta),
-        **{indicator: _indicator(test) for indicator, test in TESTS.items()},
     }
+    table = {**table, **{indicator: _indicator(test) for indicator, test in TESTS.items()}}  # noqa: RUF012
 
     def fold(self, multiply: bool, parts: Iterable[tuple[Any, Any]], depth: int) -> Any:
         def limited() -> Iterable[tuple[Any, Any]]:

@@ -149,7 +149,7 @@ def softplus(z: Taylor, height: Array) -> Taylor:
     gap = np.where(cosh + cos > 1e-3, cosh + cos, np.nan)
     remainder = np.minimum(radius / (4 * gap), np.sqrt(np.maximum(1, (cosh - cos) / gap))) * radius
     value, slope = np.log(1 + small) + right * z.c, np.where(right, 1, small) / (1 + small)
-    return composed(z, value, slope, remainder * (1 + 1e-9) + 64 * EPS * (1 + radius))
+    return composed(z, value, slope, remainder * (1 + 1e-9) + 64 * EPS * (1 + np.abs(slope) * radius))
 
 
 def total(z: Taylor) -> Taylor:

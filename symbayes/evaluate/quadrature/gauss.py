@@ -76,7 +76,7 @@ def extended_rule(plan: Plan, evaluator: Evaluator) -> Rule:
     @cache
     def along(j: int, side: tuple[float, float], n: int) -> list[extended.Rounded]:
         shape = [-1 if i == j else 1 for i in range(plan.dimensions)]
-        return [extended.rounded(x.reshape(shape)) for (x,) in scaled_nodes([plan.f.axes[j]], [side], [n])]
+        return [extended.rounded(x.reshape(shape)) for (x,) in scaled_nodes([plan.f.axes[j]], (side,), [n])]
 
     def slab(nodes: Sequence[extended.Rounded], weights: Sequence[extended.Rounded]) -> arb:
         value = f()(*nodes)

@@ -28,7 +28,7 @@ def efficiency(log_weights: Array) -> float:
 def tempered(log_f: LogDensity, log_start: LogDensity, x: Array, random: np.random.Generator) -> Array | None:
     """Particles from a wide density, cooled into f through start^(1−β) f^β. They gather at every mode
     that holds a fair share of the mass."""
-    beta, size, d = 0.0, *x.shape
+    beta, (size, d) = 0.0, x.shape
     f, start = log_f(x), log_start(x)
     for stage in range(MOST_STAGES):
         progress.advance("finding the modes", stage)

@@ -59,7 +59,9 @@ class Unconstrained:
         return np.where(self.whole, np.sinh(u), u)
 
     def log_scatter(self, x: Array) -> Array:
-        return -np.sum(np.where(self.whole, np.arcsinh(x), x) ** 2, axis=1) / (2 * WIDE**2) - self._stretch(x)
+        return -np.square(np.where(self.whole, np.arcsinh(x), x)).sum(axis=1) / (2 * WIDE**2) - self._stretch(
+            x
+        )
 
 
 def _sign(expr: Expr) -> Expr:
