@@ -17,6 +17,7 @@ from symbayes.derive.leibniz import derivative
 from symbayes.derive.marginal import Marginal, pieces
 from symbayes.derive.term import Term
 from symbayes.errors import OutOfReach
+from symbayes.evaluate.algebra import split
 from symbayes.evaluate.curves import POINT, Piece, at_point, piece_at
 from symbayes.evaluate.evaluator import Enclosure, Evaluator
 from symbayes.evaluate.program import plain
@@ -89,6 +90,14 @@ class Density:
         if piece is None:
             return Enclosure(arb.nan(), obstacle="the density has a corner there")
         return at_point(self.differentiated(piece.formula, order), x, evaluator, bits)
+
+    def unnormalised(self, x: fmpq, evaluator: Evaluator, bits: int) -> Enclosure:
+        """Without its constant factor, if it has one piece, so that the evidence is not needed."""
+        if self.pieces[1:] or not piece_at(self.pieces, x, self.facts.evaluator, bits):
+            return self.derivative(0, x, evaluator, bits)
+        fixed, shape = split(self.differentiated(self.pieces[0].formula, 0), lambda f: POINT in nt.data_of(f))
+        sign = 1 if self.facts.evaluator.enclose(fixed, 24).ball > 0 else -1
+        return at_point(sign * shape, x, evaluator, bits)
 
     @cached_property
     def _derivatives(self) -> dict[Expr, list[Expr]]:

@@ -71,10 +71,12 @@ def _top(density: Density, start: float, lo: fmpq, hi: fmpq) -> Expr:
 
     @cache
     def search(evaluator: Evaluator) -> Top:
-        height = cache(lambda x, bits: density.derivative(0, x, evaluator, bits))
-        if not all(height(near(start), 40).ball > height(end, 40).ball for end in (lo, hi)):
-            raise OutOfReach("the density is too flat at its top")
-        return Top(height, lo, near(start), hi)
+        height = cache(lambda x, bits: density.unnormalised(x, evaluator, bits))
+        middle, reach = near(start), near(density.sketch.scale / 2**12)
+        for ends, gain in [((middle - reach, middle + reach), 12), ((lo, hi), 3)]:
+            if all(height(middle, 56).ball > height(end, 56).ball for end in ends):
+                return Top(height, ends[0], middle, ends[1], gain=gain)
+        raise OutOfReach("the density is too flat at its top")
 
     return nt.Implicit("mode", lambda evaluator, bits: search(evaluator).narrowed(bits))
 

@@ -44,7 +44,7 @@ class Posterior:
     @property
     def bits(self) -> int:
         """An integral that is checked at these bits need not be done again to be reported."""
-        return working_bits(digits_of(self.options))
+        return working_bits(digits_of(self.options)) + 14  # a variance cancels
 
     @property
     def sampled(self) -> bool:

@@ -13,6 +13,8 @@ from symbayes.derive.evidence import Derivation, evidence, joint, term_of
 from symbayes.derive.factor import quotient
 from symbayes.derive.integrator import Integrator
 from symbayes.derive.inversion import NotInvertible, inverses
+from symbayes.derive.rules import RULES
+from symbayes.derive.rules.dirichlet import stick_breaking
 from symbayes.derive.term import Term
 from symbayes.errors import OutOfReach
 from symbayes.evaluate.algebra import linear
@@ -24,7 +26,7 @@ from symbayes.notation import parameters_of
 from symbayes.precision import precision
 from symbayes.report import Step
 
-MAX_PIECES = 12
+MAX_PIECES, MAX_BROKEN = 12, 8
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,9 @@ class Marginal:
         raise OutOfReach("no density was found, as the expression cannot be solved for any one parameter")
 
     def _share(self, terms: Sequence[Term], outer: Region) -> Derivation:
-        work = Integrator()
+        # Stick breaking seldom removes a variable, and among many it takes minutes to find that out.
+        many = any(len(term.limits) > MAX_BROKEN for term in terms)
+        work = Integrator([rule for rule in RULES if not (many and rule is stick_breaking)])
         above = sp.Add(*(work.integrate(term, outer) for term in terms))
         return Derivation(above if above == 0 else quotient(above, self.evidence), tuple(work.steps))
 

@@ -14,7 +14,7 @@ from symbayes.evaluate.program import Arithmetic, Program
 @lru_cache(maxsize=512)
 def program_of(*exprs: Expr) -> Program:
     """Whatever the data alone fix is one input, computed beforehand with fractions and balls."""
-    return Program(exprs, lambda e: e.is_Symbol or not (nt.parameters_of(e) or isinstance(e, nt.Internal)))
+    return Program(exprs, lambda e: e.is_Symbol or not (nt.parameters_of(e) or e.has(nt.Internal)))
 
 
 def function_of(

@@ -15,6 +15,7 @@ from symbayes.evaluate.evaluator import GUARD_BITS, Enclosure
 from symbayes.precision import precision
 
 MAX_STEPS = 60
+SPARED = 64  # a root this much wider than was asked nearly always rounds, and saves a value of f
 QUICK_BITS = 64  # below this, a coarser value of f saves little
 
 Function = Callable[[fmpq, int], Enclosure]  # at a point, to about so many bits
@@ -55,7 +56,7 @@ class Crossing:
         for step in range(MAX_STEPS + bits.bit_length()):
             # A root at 0 has no significant bits, so a small share of the scale is enough there.
             tolerance = abs(x).max(scale * arb(2) ** -bits).lower() * arb(2) ** -bits
-            if self._signs == {1, -1} and arb(self.hi - self.lo) < 2 * tolerance:  # type: ignore[operator]
+            if self._signs == {1, -1} and arb(self.hi - self.lo) < SPARED * tolerance:  # type: ignore[operator]
                 return ""
             progress.advance("finding a root", step)
             wanted = max(16, int(float((scale / tolerance).log()) * log2(2.72)) + 3)
@@ -95,7 +96,7 @@ class Crossing:
             return None
         around = arb(x) + arb(0, reach)
         # The slope over a ball is no sharper than the ball, so no more bits are asked of it.
-        found = self.slope(around, max(8, min(known - 12, wanted - known + 6)))
+        found = self.slope(around, max(8, min(known - 4, wanted - known + 6)))
         root = arb(x) - y / found.ball
         if not (found.ball > 0 and around.contains_interior(root)):
             return None

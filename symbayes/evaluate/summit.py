@@ -27,9 +27,9 @@ class Top:
     round, and failure falls back on bisection.
     """
 
-    def __init__(self, f: Function, *points: fmpq) -> None:
+    def __init__(self, f: Function, *points: fmpq, gain: int = 3) -> None:
         self.f, self.points, self.proved = f, points, True
-        self._first_width, self._gain, self._spare, self._bits = self.width, 3, 16, 16
+        self._first_width, self._gain, self._spare, self._bits = self.width, gain, 16, 16
 
     @property
     def width(self) -> fmpq:
@@ -45,7 +45,7 @@ class Top:
                 break
             step = fmpq(2) ** (max(octaves(self.width) - self._gain, octaves(goal) - 3))
             fine, finest = octaves(size / step), octaves(size / goal) + 3
-            self._bits = min(3 * fine, 2 * finest) + self._spare  # a top is flat to second order
+            self._bits = max(56, min(3 * fine, 2 * finest) + self._spare)  # a top is flat to second order
             with precision(self._bits + GUARD_BITS):
                 self._round(step)
         if at_zero and self.width <= goal:

@@ -19,6 +19,7 @@ _STATISTICS = ("chi2", "f", "q")
 _USUAL_DIGITS = 15  # whoever asks for more wants them in the p-values too
 _WIDEST = 28  # an exact form in a table
 _NARROWEST = 19
+_WORDS = len("closed form")
 
 
 def exact_form(q: Quantity, full: bool = True) -> Node | None:
@@ -31,10 +32,12 @@ def quantities(named: Mapping[str, Quantity], style: Style) -> Iterator[Block]:
     if not named:
         return
     forms = {name: _short_form(q) for name, q in named.items()}
-    for pairs, room in product((_p_values(named), {}), range(_WIDEST, _NARROWEST - 1, -1)):
+    longest = max(_NARROWEST, *(len(q.decimal) for q in named.values()))
+    for pairs, room in (*product((_p_values(named), {}), range(_WIDEST, _NARROWEST - 1, -1)), ({}, _WORDS)):
         entries = {name: _brief(q, forms[name], room) for name, q in named.items()}
         grid = _side_by_side(named, entries, pairs)
-        if grid.fits(ROOM):
+        # At the last, a long label may wrap, so long as no number does.
+        if grid.fits(ROOM) or (room == _WORDS and max(grid.shares(ROOM)) >= longest):
             yield grid
             break
     else:
@@ -60,7 +63,7 @@ def _brief(q: Quantity, form: Node | None, room: int) -> Entry:
     if form is not None and cells(plain(form)) <= room and "…" not in plain(form):
         return form
     if q.fraction is not None:
-        return sketch(q.fraction, room)
+        return sketch(q.fraction, room) if room > _WORDS else "fraction"
     return "closed form" if q.status == "exact" else ""
 
 

@@ -12,6 +12,8 @@ from symbayes.evaluate.algebra import linear
 from symbayes.model.region import Region
 from symbayes.notation import parameters_of, symbols_of
 
+Bound = tuple[int, Expr]  # 1 for x > value, −1 for x < value; 0 for a condition on the other variables
+
 
 def as_limits(site: Site) -> Iterator[Rewrite]:
     term = site.term
@@ -36,27 +38,30 @@ def as_limits(site: Site) -> Iterator[Rewrite]:
         inner = {y for x in parameters_of(z) & term.limits.keys() for y in _outside(x, term)}
         choices = [x for x in term.limits if x in symbols_of(z) and x not in inner and x not in term.atoms]
         others = [b for b in site.powers if isinstance(b, nt.Indicator)]
+        solved = {x: pieces for x in choices if (pieces := _solve(z, x, site.region)) is not None}
         # The ends of a chain go first, so that its middle is left with both its neighbours done.
-        for x in sorted(choices, key=lambda x: (term.discrete(x), sum(x in symbols_of(b) for b in others))):
-            if (pieces := _solve(z, x, site.region)) is not None:
-                strict = isinstance(condition, nt.Positive)
-                terms = [
-                    t
-                    for bounds in pieces
-                    for t in _cut(replace(term, integrand=rest), x, bounds, strict, site.region)
-                ]
-                if None not in terms:
-                    reason = f"The inequality restricts the range of {x.name}."
-                    yield site.becoming([*filter(None, terms)], "constraint as a limit", reason)
+        ranks = {
+            x: (term.discrete(x), sum(x in symbols_of(b) for b in others), _steepness(pieces))
+            for x, pieces in solved.items()
+        }
+        for x in sorted(solved, key=ranks.__getitem__):
+            strict, bare = isinstance(condition, nt.Positive), replace(term, integrand=rest)
+            terms = [t for bounds in solved[x] for t in _cut(bare, x, bounds, strict, site.region)]
+            if None not in terms:
+                reason = f"The inequality restricts the range of {x.name}."
+                yield site.becoming([*filter(None, terms)], "constraint as a limit", reason)
+
+
+def _steepness(pieces: list[list[Bound]]) -> Expr:
+    """A limit that moves fast with the other variables shears the mass into a thin ridge."""
+    lines = (linear(value, y) for bounds in pieces for _, value in bounds for y in parameters_of(value))
+    return max((abs(line[0]) for line in lines if line and line[0].is_Number), default=sp.S.One)
 
 
 def _outside(x: Expr, term: Term) -> set[Expr]:
     """The variables on which the range of x depends, directly or not."""
     direct = parameters_of(sp.Tuple(*term.limits[x])) & term.limits.keys()
     return set(direct).union(*(_outside(y, term) for y in direct))
-
-
-Bound = tuple[int, Expr]  # 1 for x > value, −1 for x < value; 0 for a condition on the other variables
 
 
 def _solve(z: Expr, x: Expr, region: Region) -> list[list[Bound]] | None:

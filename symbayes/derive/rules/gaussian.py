@@ -133,10 +133,9 @@ def _least(squares: list[Square], centre: Expr, precision: Expr, site: Site) -> 
         p, q = squares
         return -tidy(p.w * q.w / precision, site.name) * tidy(p.c * q.d - q.c * p.d, site.name) ** 2 / 2
     residuals = [s.c * centre + s.d for s in squares]
-    short = [
-        r if nt.columns_of(r) or len(terms_of(r)) > 6 + 2 * len(site.term.limits) else _shorter(r, site)
-        for r in residuals
-    ]
+    # A long centre stays whole, so that all the squares share it.
+    most = 0 if len(squares) > 4 and nt.parameters_of(precision) else 6 + 2 * len(site.term.limits)
+    short = [r if nt.columns_of(r) or len(terms_of(r)) > most else _shorter(r, site) for r in residuals]
     return -sp.Add(*(s.summed(r**2) for s, r in zip(squares, short, strict=True))) / 2
 
 

@@ -66,7 +66,8 @@ def listed(site: Site) -> Iterator[Rewrite]:
     for x in _by_neighbours(site):
         # A change point: each of its values sorts the rows into groups that have their own statistics.
         sorts_rows = any(
-            x in parameters_of(t) and nt.columns_of(t) for t in site.term.integrand.atoms(nt.Indicator)
+            x in parameters_of(t) and nt.columns_of(t)
+            for t in site.term.integrand.atoms(nt.Indicator, sp.Abs)
         )
         if (values := _values(site, x, MANY if sorts_rows else FEW)) is None:
             continue

@@ -227,7 +227,7 @@ def _log(x: Any) -> Any:
     return _function(sp.log, {1: fmpq(0)})(x)
 
 
-def _indicator(test: Callable[[fmpq], bool]) -> Callable[[Any], fmpq]:
+def _indicator(test: Callable[[fmpq], bool]) -> Callable[..., fmpq]:
     def decide(x: Any) -> fmpq:
         if not isinstance(x := expanded(x), fmpq):
             raise TooLarge  # a ball decides it
@@ -245,6 +245,10 @@ TESTS: dict[type, Callable[[Any], bool]] = {
 _ZERO, _ONE = fmpq(0), fmpq(1)
 
 
+def _gamma_ratio(x: Any, k: Any) -> Any:
+    return multiply(gamma(add(x, k)), power(gamma(x), -_ONE))
+
+
 class Exact(Arithmetic):
     table: Table = {  # noqa: RUF012
         sp.Add: add,
@@ -257,7 +261,7 @@ class Exact(Arithmetic):
         sp.cos: _function(sp.cos, {0: _ONE}),
         sp.atan: _function(sp.atan, {0: _ZERO}),
         nt.Gamma: gamma,
-        nt.Rising: lambda x, k: multiply(gamma(add(x, k)), power(gamma(x), -_ONE)),
+        nt.Rising: _gamma_ratio,
         nt.Polygamma: _function(nt.Polygamma),
         nt.OneMinusExp: _function(nt.OneMinusExp, {0: _ZERO}),
         nt.Phi: _function(nt.Phi, {0: fmpq(1, 2)}),
@@ -266,8 +270,8 @@ class Exact(Arithmetic):
         nt.GammaQ: _function(nt.GammaQ, {0: _ONE}),
         nt.BetaI: _function(nt.BetaI, {0: _ZERO, 1: _ONE}),
         nt.Zeta: _function(nt.Zeta),
+        **{indicator: _indicator(test) for indicator, test in TESTS.items()},
     }
-    table = {**table, **{indicator: _indicator(test) for indicator, test in TESTS.items()}}  # noqa: RUF012
 
     def fold(self, multiply: bool, parts: Iterable[tuple[Any, Any]], depth: int) -> Any:
         def limited() -> Iterable[tuple[Any, Any]]:
