@@ -8,7 +8,7 @@ from sympy import Expr
 
 from symbayes import notation as nt
 from symbayes.derive.term import Rewrite, Site, Term, powers_of, product
-from symbayes.evaluate.algebra import linear
+from symbayes.evaluate.algebra import linear, split
 from symbayes.model.region import Region
 from symbayes.notation import parameters_of, symbols_of
 
@@ -92,10 +92,10 @@ def _solve(z: Expr, x: Expr, region: Region) -> list[list[Bound]] | None:
 
 def _invert(term: Expr, rest: Expr, x: Expr, region: Region) -> list[list[Bound]] | None:
     """c · f(u) + rest > 0, for a function f that has an inverse on each side of 0."""
-    factors = [f for f in sp.Mul.make_args(term) if x in symbols_of(f)]
-    if len(factors) != 1 or not (sign := region.sign(term / factors[0])):
+    c, f = split(term, lambda factor: x in symbols_of(factor))
+    if f.is_Mul or not (sign := region.sign(c)):
         return None
-    f, level = factors[0], -rest * factors[0] / term
+    level = -rest / c
     if f.is_Add:
         return _solve(sp.Add(*(sign * t for t in f.args)) - sign * level, x, region) if term != f else None
     if isinstance(f, sp.log):

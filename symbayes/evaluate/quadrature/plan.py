@@ -16,7 +16,7 @@ from symbayes.evaluate.quadrature.integrand import Integrand
 from symbayes.evaluate.quadrature.survey import Box, Survey
 
 MAX_BOXES = 30_000
-MAX_OPERATIONS = 2e9
+MAX_OPERATIONS = 1e9
 FARTHEST = 2.0**32  # in u, for a tail that has a finite bound
 FARTHEST_UNBOUNDED = 1024.0  # and for one that has none yet
 
@@ -37,7 +37,7 @@ class Plan:
         if d == 1 and f.breadth <= 64:
             pieces, widest = (8, 17.0) if bits < 300 else (16, 65.0)
         else:
-            pieces, widest = (8, 3.2 if bits < 150 else 8.2) if d == 2 and f.cost > 60 else (4, 8.2)
+            pieces, widest = ((6, 3.2) if bits < 150 else (8, 8.2)) if d == 2 and f.cost > 60 else (4, 8.2)
         self.survey = Survey(f, pieces, widest)
         # A table of n nodes costs n², so at high precision more panels of lower degree are cheaper.
         self.most_points = min(
