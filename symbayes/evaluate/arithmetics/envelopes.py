@@ -52,6 +52,10 @@ class Chernoff(nt.Internal):
     """Some number between 0 and Φ(z) exp(z²/2), which is below 1 where z ≤ 0."""
 
 
+class Softplus(nt.Internal):
+    """ln(1 + eᶻ), which grows only as z does."""
+
+
 def _stirling_rest() -> "Interval":
     least = (2 * arb.pi()).log() / 2 - 1
     return between(least, least + fmpq(1, 12))
@@ -150,6 +154,7 @@ class Envelopes(Arithmetic):
             nt.GammaQ: unit,
             nt.BetaI: unit,
             ZetaPastPole: self.zeta,
+            Softplus: lambda z: self.add(_clipped(z), between(arb(0), arb.const_log2())),
             Chernoff: lambda z: Interval(ZERO, ONE if z.hi.c <= 0 else TOP),
             nt.Positive: lambda x: Interval(ONE if x.lo.c > 0 else ZERO, ONE if x.hi.c > 0 else ZERO),
             nt.NonNegative: lambda x: Interval(ONE if x.lo.c >= 0 else ZERO, ONE if x.hi.c >= 0 else ZERO),

@@ -8,7 +8,7 @@ from sympy import Expr
 
 from symbayes import notation as nt
 from symbayes.evaluate.algebra import bottom_up, split
-from symbayes.evaluate.arithmetics.envelopes import Chernoff, StirlingRest
+from symbayes.evaluate.arithmetics.envelopes import Chernoff, Softplus, StirlingRest
 
 
 @lru_cache(maxsize=256)
@@ -17,7 +17,22 @@ def forms(expr: Expr) -> list[Expr]:
     exponential inside one exponent."""
     rest, tails = split(expr, lambda f: isinstance(f, nt.Phi | nt.NormalMass) and nt.parameters_of(f))
     ends = [tails.args[-1], -tails.args[0]][: len(tails.args)] if tails.is_Function else []
-    return [for_envelopes(e) for e in (expr, *(rest * Chernoff(z) * sp.exp(_squared(z) / -2) for z in ends))]
+    others = [*(rest * Chernoff(z) * sp.exp(_squared(z) / -2) for z in ends), _logistic_in_exponent(expr)]
+    return [*map(for_envelopes, dict.fromkeys([expr, *others]))]
+
+
+def _logistic_in_exponent(product: Expr) -> Expr:
+    """(1 + eᶻ)⁻ⁿ as exp(−n ln(1 + eᶻ)), so that it can cancel against eᵏᶻ before either is exponentiated."""
+
+    def logarithm(base: Expr) -> Expr | None:
+        if isinstance(base, nt.Prod):
+            body, k = base.args[0].as_base_exp()
+            return (inner := logarithm(body)) and nt.Total(k * inner)
+        rest = base - 1
+        return Softplus(rest.exp) if isinstance(rest, sp.exp) and nt.parameters_of(rest) else None
+
+    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(product))
+    return sp.Mul(*(sp.exp(k * log) if (log := logarithm(base)) else base**k for base, k in powers))
 
 
 def _squared(z: Expr) -> Expr:

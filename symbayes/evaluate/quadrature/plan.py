@@ -30,8 +30,8 @@ class Plan:
 
     LIMIT = "the work limit for dividing the domain was reached"
 
-    def __init__(self, f: Integrand, bits: int, guessing: bool = False, most_boxes: int = MAX_BOXES) -> None:
-        self.f, self.bits, self.guessing, self.most_boxes = f, bits, guessing, most_boxes
+    def __init__(self, f: Integrand, bits: int, guessing: bool = False, most_boxes: int = 0) -> None:
+        self.f, self.bits, self.guessing, self.most_boxes = f, bits, guessing, most_boxes or MAX_BOXES
         self.dimensions = d = len(f.axes)
         # Finer discs give tighter bounds and so fewer nodes, which pays where a node costs much.
         if d == 1 and f.breadth <= 64:
