@@ -53,7 +53,7 @@ class Chernoff(nt.Internal):
 
 
 class Softplus(nt.Internal):
-    """ln(1 + eᶻ), which grows only as z does."""
+    """ln(a + beᶻ), which grows only as z does."""
 
 
 def _stirling_rest() -> "Interval":
@@ -154,7 +154,7 @@ class Envelopes(Arithmetic):
             nt.GammaQ: unit,
             nt.BetaI: unit,
             ZetaPastPole: self.zeta,
-            Softplus: lambda z: self.add(_clipped(z), between(arb(0), arb.const_log2())),
+            Softplus: self.softplus,
             Chernoff: lambda z: Interval(ZERO, ONE if z.hi.c <= 0 else TOP),
             nt.Positive: lambda x: Interval(ONE if x.lo.c > 0 else ZERO, ONE if x.hi.c > 0 else ZERO),
             nt.NonNegative: lambda x: Interval(ONE if x.lo.c >= 0 else ZERO, ONE if x.hi.c >= 0 else ZERO),
@@ -263,6 +263,13 @@ class Envelopes(Arithmetic):
 
     def log(self, x: Interval) -> Interval:
         return Interval(-self._log_end(_raised(_clipped(x).lo, arb(-1)).hi), self._log_end(x.hi))
+
+    def softplus(self, z: Interval, a: Interval, b: Interval) -> Interval:
+        """a + beᶻ lies between min(a, b) and a + b, times max(1, eᶻ)."""
+        (a_lo, a_hi), (b_lo, b_hi) = self.flat(a), self.flat(b)
+        if not (a_lo > 0 and b_lo > 0):
+            return REALS
+        return self.add(_clipped(z), between(a_lo.min(b_lo).log(), (a_hi + b_hi).log()))
 
     def _increasing(self, function: Callable[[arb], arb]) -> Callable[[Interval], Interval]:
         return lambda x: between(*map(function, self.flat(x)))

@@ -22,14 +22,15 @@ def forms(expr: Expr) -> list[Expr]:
 
 
 def _logistic_in_exponent(product: Expr) -> Expr:
-    """(1 + eᶻ)⁻ⁿ as exp(−n ln(1 + eᶻ)), so that it can cancel against eᵏᶻ before either is exponentiated."""
+    """(a + beᶻ)⁻ⁿ as exp(−n ln(a + beᶻ)), so that it can cancel against eᵏᶻ inside one exponent."""
 
     def logarithm(base: Expr) -> Expr | None:
         if isinstance(base, nt.Prod):
             body, k = base.args[0].as_base_exp()
             return (inner := logarithm(body)) and nt.Total(k * inner)
-        rest = base - 1
-        return Softplus(rest.exp) if isinstance(rest, sp.exp) and nt.parameters_of(rest) else None
+        level, rest = base.as_independent(*nt.parameters_of(base), as_Add=True)
+        weight, rising = split(rest, nt.parameters_of)
+        return Softplus(rising.exp, level, weight) if isinstance(rising, sp.exp) and level != 0 else None
 
     powers = (factor.as_base_exp() for factor in sp.Mul.make_args(product))
     return sp.Mul(*(sp.exp(k * log) if (log := logarithm(base)) else base**k for base, k in powers))
