@@ -168,6 +168,9 @@ class Factorial(GammaQuotient):
     def in_gammas(self) -> Expr:
         return Gamma(self.args[0] + 1)
 
+    def in_sympy(self) -> Expr:
+        return sp.factorial(*self.args, evaluate=False)
+
 
 class Choose(GammaQuotient):
     def in_gammas(self) -> Expr:
@@ -396,3 +399,14 @@ def rational(q: fmpq) -> Expr:
 
 def fraction(number: Expr) -> fmpq:
     return fmpq(number.p, number.q)
+
+
+def ordinary(expr: Expr) -> Expr:
+    """In SymPy's own functions, but for those of numbers so large that SymPy would stall on them."""
+    if not expr.has(Inert):
+        return expr
+    rebuilt = expr.func(*map(ordinary, expr.args))
+    if not isinstance(rebuilt, Inert) or (known := rebuilt.in_sympy()) is None:
+        return rebuilt
+    large = not isinstance(rebuilt, Ratio) and any(a.is_Rational and abs(a) > 1000 for a in rebuilt.args)
+    return rebuilt if large else ordinary(known)

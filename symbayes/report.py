@@ -9,7 +9,7 @@ from mpmath import mp
 from sympy import Expr
 
 from symbayes.errors import suggestion
-from symbayes.notation import rational
+from symbayes.notation import ordinary, rational
 from symbayes.precision import bits_for, precision
 
 Status = Literal["exact", "certified", "estimated"]
@@ -32,7 +32,9 @@ class Quantity:
     @property
     def exact(self) -> Expr | None:
         """The value as a SymPy expression, where a closed form is known."""
-        return self.closed_form if self.fraction is None else rational(self.fraction)
+        if self.fraction is not None:
+            return rational(self.fraction)
+        return None if self.closed_form is None else ordinary(self.closed_form)
 
     @property
     def value(self) -> Any:

@@ -45,13 +45,20 @@ class Job:
     fast: bool = False
     engine: Engine = "auto"
 
-    def run(self, finish: Callable[[list[Row], Results], T], rows: list[Row]) -> tuple[T, "Tally"]:
+    def run(self, finish: Callable[[list[Row], Results], T], rows: list[Row]) -> tuple[T, "Outcome"]:
         results = Results.blank(self.names, self.digits, len(rows))
         fill(results, self.template, self.values(rows, results), self.fast, self.engine)
+        results.errors[:] = [error and self._by_column(error) for error in results.errors]
         failed = [(row, error) for (row, _), error in zip(rows, results.errors, strict=True) if error]
-        return finish(rows, results), Tally(
+        return finish(rows, results), Outcome(
             len(rows), len(failed), failed[0] if failed else None, results.exit_status
         )
+
+    def _by_column(self, error: str) -> str:
+        """A command blames an option, where a column gave the value."""
+        option, _, cause = error.partition(": ")
+        name = option.removeprefix("--").replace("-", "_")
+        return f"column {name}: {cause}" if option.startswith("--") and name in self.columns else error
 
     def values(self, rows: list[Row], results: Results) -> dict[str, list[Any]]:
         """The slots' values. A row with a cell that cannot be read gets its error."""
@@ -86,15 +93,15 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Tally:
+class Outcome:
     rows: int = 0
     failed: int = 0
     first: tuple[int, str] | None = None  # the first row that failed, and why
     exit_status: int = 0
 
-    def __add__(self, later: "Tally") -> "Tally":
+    def __add__(self, later: "Outcome") -> "Outcome":
         worst = min(filter(None, (self.exit_status, later.exit_status)), default=0)
-        return Tally(self.rows + later.rows, self.failed + later.failed, self.first or later.first, worst)
+        return Outcome(self.rows + later.rows, self.failed + later.failed, self.first or later.first, worst)
 
     def __str__(self) -> str:
         if not self.first:
@@ -113,7 +120,7 @@ class Batch:
     jobs: int
     executor: Executor | None
     notes: tuple[str, ...]
-    tally: Tally = Tally()
+    outcome: Outcome = Outcome()
 
     def header(self, statuses: bool) -> tuple[str, ...]:
         """The input's columns, then the new ones, under names that the input has not taken."""
@@ -133,21 +140,21 @@ class Batch:
         total = self.sheet.count() or None if counted else None
         work = partial(self.job.run, finish)
         with closing(workers.in_order(work, self.rows, largest, self.jobs, self.executor)) as done:
-            for finished, tally in done:
-                self.tally += tally
-                progress.advance("rows", self.tally.rows, total)
+            for finished, outcome in done:
+                self.outcome += outcome
+                progress.advance("rows", self.outcome.rows, total)
                 yield finished
 
     def report(self, rows: Iterable[tuple[Cell, ...]] = (), errors: bool = True) -> Report:
         width = len(header := self.header(statuses=False)) - (not errors)
         table = Table("Results", header[:width], tuple(row[:width] for row in rows), main=True)
-        failed = (Check("rows", "", "", "error", str(self.tally)),) if self.tally.failed else ()
+        failed = (Check("rows", "", "", "error", str(self.outcome)),) if self.outcome.failed else ()
         title = f"{self.job.template.command} for each row of {self.sheet.source}"
         return Report(title, {}, tables=(table,), checks=failed, notes=self.notes)
 
     def whole(self) -> Report:
         rows = [*chain.from_iterable(self.chunks(table_rows))]
-        return self.report(rows, errors=bool(self.tally.failed))
+        return self.report(rows, errors=bool(self.outcome.failed))
 
 
 def table_rows(rows: list[Row], results: Results) -> list[tuple[Cell, ...]]:

@@ -22,6 +22,7 @@ MOST_CAUSES = 3
 
 # Words for a value, and the value with the evaluator of its data. Both wait until they are needed.
 Suspect = tuple[str, Callable[[], tuple[Expr, Evaluator]]]
+Variants = Mapping[str, Mapping[str, object]]  # words for another question, and the arguments that change
 
 _BETA_PRIORS = {"the flat prior, Beta(1, 1)": "1,1", "Jeffreys's prior, Beta(1/2, 1/2)": "1/2,1/2"}
 _LOGARITHMS: dict[str, Callable[[Expr], Expr]] = {
@@ -41,8 +42,12 @@ def diagnosis(name: str, printed: Printed, question: Question, evaluator: Evalua
         suspects: list[Suspect] = [(words, lambda: (swapped, evaluator))] * _reversible(ratio)
     else:
         suspects = [*_rescalings(name, ratio, question, evaluator)]
-        if printed.figures > 1 or printed.kind == "fraction":
-            suspects += [*_variants(name, question, request), *_neighbours(name, ratio, question, evaluator)]
+        telling = printed.figures > 1 or printed.kind == "fraction"  # one digit is easily matched by chance
+        variants = (
+            {**_sides(request), **_priors(request), **question.variants} if telling else _sides(request)
+        )
+        suspects += _variants(name, question, request, variants)
+        suspects += _neighbours(name, ratio, question, evaluator) if telling else ()
     matches = [*islice((words for words, value in suspects if _fits(printed, value)), MOST_CAUSES)]
     said = [f"It matches {'; and '.join(matches)}."] * bool(matches)
     if printed.decimal:
@@ -110,29 +115,29 @@ def _rescalings(name: str, ratio: str, question: Question, evaluator: Evaluator)
         yield suspect("the value with its sign changed", lambda x: -x)
 
 
-def _variants(name: str, question: Question, request: Request) -> Iterator[Suspect]:
+def _variants(name: str, question: Question, request: Request, variants: Variants) -> Iterator[Suspect]:
     """The right quantity of another question: another side, prior or sampling plan."""
 
     def value(overrides: Mapping[str, object], inverted: bool) -> tuple[Expr, Evaluator]:
         other = request.changed(overrides).question()
-        formula = other.targets[name].formula() if name in other.targets else sp.nan
+        differs = name in other.targets and (not (model := other.model()) or model != question.model())
+        formula = other.targets[name].formula() if differs else sp.nan
         return 1 / formula if inverted else formula, other.facts.evaluator
 
-    variants = {**_usual_variants(request), **question.variants}
     for words, overrides in variants.items():
         yield f"the result of {words}", partial(value, overrides, False)
     for words, overrides in variants.items() if name.startswith("bf") else ():
         yield f"the reciprocal of the result of {words}", partial(value, overrides, True)
 
 
-def _usual_variants(request: Request) -> dict[str, dict[str, object]]:
-    """Those that go with an argument, whichever command has it."""
-    given, variants = request.with_defaults, dict[str, dict[str, object]]()
-    if "alternative" in given:
-        variants |= other_sides(relation(given["alternative"]))
-    if request.pose.__name__ in ("proportions", "binomial"):
-        variants |= {words: {"prior": prior} for words, prior in _BETA_PRIORS.items()}
-    return variants
+def _sides(request: Request) -> Variants:
+    given = request.with_defaults
+    return other_sides(relation(given["alternative"])) if "alternative" in given else {}
+
+
+def _priors(request: Request) -> Variants:
+    has_rates = request.pose.__name__ in ("proportions", "binomial")
+    return {words: {"prior": prior} for words, prior in _BETA_PRIORS.items() if has_rates}
 
 
 def _neighbours(name: str, ratio: str, question: Question, evaluator: Evaluator) -> Iterator[Suspect]:

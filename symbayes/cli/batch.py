@@ -73,9 +73,9 @@ def batch(
             stack.enter_context(showing_progress())
         for text in stack.enter_context(closing(_printed(opened, format, options.output is not None))):
             write(text)
-    if opened.tally.failed and (format == "csv" or options.output):
-        complain(str(opened.tally))
-    return opened.tally.exit_status
+    if opened.outcome.failed and (format == "csv" or options.output):
+        complain(str(opened.outcome))
+    return opened.outcome.exit_status
 
 
 def _printed(opened: "Batch", format: str, to_file: bool) -> Generator[str, None, None]:

@@ -75,6 +75,9 @@ class Options:
     claim: Annotated[
         list[str] | None, text_option("NAME=VALUE", "Check a printed number, to its last digit. Repeatable.")
     ] = None
+    rounded_inputs: Annotated[
+        bool, flag("--rounded-inputs", "Let each printed input range over its own rounding.")
+    ] = False
     format: Annotated[Format | None, Option(help="Default: from --output's extension, else text.")] = None
     output: Annotated[Path | None, Option(metavar="FILE", help="Write the report here.", readable=False)] = (
         None
@@ -99,7 +102,8 @@ class Options:
 
     def keywords(self) -> dict[str, object]:
         """Those that were given and that the API takes, under its names."""
-        names = ("digits", "steps", "symbolic", "get", "jeffreys", "engine", "cross_check", "show_model")
+        ours = ("claim", "format", "output", "plot", "full", "factor")
+        names = [name for name in vars(self) if name not in ours]
         plot = self.plot is not None or (self.chosen_format() == "html" and not self.show_model)
         return given({name: getattr(self, name) for name in names} | {"claims": self.claim, "plot": plot})
 

@@ -8,7 +8,7 @@ from symbayes.render.characters import WIDTH, cells, folded_decimal, padded, pri
 from symbayes.render.document import shortfalls
 from symbayes.render.drawing import Box, beside, draw
 from symbayes.render.oneline import line
-from symbayes.report import Report
+from symbayes.report import Quantity, Report
 
 _INDENT = "  "
 
@@ -25,7 +25,13 @@ def text(blocks: Sequence[Block], flat: bool = False) -> str:
 
 
 def bare(report: Report) -> str:
-    return "".join(q.decimal + "\n" for q in report.values())
+    return "".join(_plainest(q) + "\n" for q in report.values())
+
+
+def _plainest(q: Quantity) -> str:
+    """A whole number needs no zeros after its point."""
+    whole = q.fraction is not None and q.fraction.q == 1 and "e" not in q.decimal
+    return q.decimal.partition(".")[0] if whole else q.decimal
 
 
 def asides(report: Report) -> list[str]:
