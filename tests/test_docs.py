@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
 from symbayes.cli import run
 from symbayes.cli.app import app
@@ -71,4 +72,4 @@ def test_links(page):
 
 def test_every_command_is_in_the_manual():
     manual = (ROOT / "docs/commands.md").read_text()
-    assert [c.name for c in app.registered_commands if f"`{c.name}" not in manual] == []
+    assert [name for name in get_command(app).commands if f"`{name}" not in manual] == []
