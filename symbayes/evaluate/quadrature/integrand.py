@@ -88,7 +88,7 @@ class Integrand:
 
     def log_modulus(self, centres: Sequence[Array], radii: Sequence[Array], clusters: bool = False) -> Taylor:
         """ln|f| on discs in u, or on intervals along an axis whose centres are real. Its radius is nan
-        unless f is proved analytic there."""
+        unless f is proved analytic there. Where f may vanish, it is a bound from above only."""
         models = [rounded(c, {j: r}, 0.0) for j, (c, r) in enumerate(zip(centres, radii, strict=True))]
         inputs = [
             discs.Disc(m) if a.logarithmic else discs.Disc(P=m)

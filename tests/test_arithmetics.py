@@ -1,0 +1,154 @@
+"""Each arithmetic that bounds an error, on random formulas, against mpmath's value of the same formula."""
+
+import cmath
+import math
+import os
+import random
+
+import numpy as np
+import pytest
+import sympy as sp
+from flint import arb
+from mpmath import mp
+
+from symbayes import notation as nt
+from symbayes.evaluate.arithmetics import extended
+from symbayes.evaluate.evaluator import Evaluator
+from symbayes.evaluate.quadrature.charts import Axis, Chart
+from symbayes.evaluate.quadrature.integrand import Integrand
+from symbayes.precision import precision
+
+SEEDS = range(int(os.environ.get("FORMULAS", 120)))
+w = sp.Symbol("w", positive=True)
+
+
+class Wild(Exception):
+    """Too near a branch cut, or too large, for mpmath's principal value to be the reference."""
+
+
+def tame(z, most=1e4):
+    if not 1e-200 < abs(z) < most or abs(mp.arg(z)) > 1.5:
+        raise Wild
+    return z
+
+
+def phi(z):
+    return mp.erfc(-z / mp.sqrt(2)) / 2
+
+
+# Each keeps a positive value positive: in SymPy, and in mpmath. x and y are formulas, and c is a constant.
+OPERATIONS = [
+    (lambda x, y, c: x + c * y,) * 2,
+    (lambda x, y, c: x * y,) * 2,
+    (lambda x, y, c: x / (c + y),) * 2,
+    (lambda x, y, c: (x - y) ** 2 + c,) * 2,
+    (lambda x, y, c: x**c, lambda x, y, c: tame(x, 1e99) ** c),
+    (lambda x, y, c: (c + x) ** -y, lambda x, y, c: tame(c + x) ** -tame(y)),
+    (lambda x, y, c: sp.exp(-c * x), lambda x, y, c: mp.exp(-c * tame(x))),
+    (lambda x, y, c: (c + sp.exp(x - y)) ** -c, lambda x, y, c: tame(c + mp.exp(tame(x) - tame(y)), 1e99) ** -c),
+    (lambda x, y, c: sp.log(1 + x), lambda x, y, c: mp.log1p(tame(x, 1e99))),
+    (lambda x, y, c: 1 + c + sp.sin(x), lambda x, y, c: 1 + c + mp.sin(tame(x))),
+    (lambda x, y, c: 1 + c + sp.cos(x), lambda x, y, c: 1 + c + mp.cos(tame(x))),
+    (lambda x, y, c: sp.atan(x), lambda x, y, c: mp.atan(tame(x))),
+    (lambda x, y, c: nt.Gamma(x) ** -1, lambda x, y, c: mp.rgamma(tame(x))),
+    (lambda x, y, c: nt.Rising(x, c), lambda x, y, c: mp.rf(tame(x), c)),
+    (lambda x, y, c: nt.OneMinusExp(x), lambda x, y, c: -mp.expm1(-tame(x))),
+    (lambda x, y, c: nt.Phi(x - c * y), lambda x, y, c: phi(tame(x) - c * tame(y))),
+    (lambda x, y, c: nt.NormalMass(x, x + c), lambda x, y, c: phi(-tame(x)) - phi(-x - c)),
+    (lambda x, y, c: nt.GammaQ(c, x), lambda x, y, c: mp.gammainc(c, tame(x), regularized=True)),
+    (lambda x, y, c: nt.GammaP(c, x), lambda x, y, c: mp.gammainc(c, 0, tame(x, 200), regularized=True)),
+]  # fmt: skip
+
+
+def formula(rng, depth):
+    c = sp.Rational(rng.randint(1, 40), rng.choice([3, 7, 10]))
+    if depth == 0:
+        return c * w, lambda z: mp.mpf(c.p) / c.q * z
+    symbolic, numeric = rng.choice(OPERATIONS)
+    (x, f), (y, g) = formula(rng, depth - 1), formula(rng, rng.randrange(depth))
+    return symbolic(x, y, c), lambda z: numeric(f(z), g(z), mp.mpf(c.p) / c.q)
+
+
+def integrand(rng, factor=1):
+    while not (pair := formula(rng, rng.randint(1, 3)))[0].has(w):
+        pass
+    chart = Chart((Axis(w, -math.inf, math.inf, w),), pair[0] * factor, (w,))
+    return Integrand(chart, Evaluator({}).balls_at(128, 64)), pair[1]
+
+
+def samples(f, points):
+    for point in points:
+        try:
+            with mp.workdps(60):
+                yield point, f(mp.exp(point))
+        except Wild:
+            continue
+
+
+@pytest.fixture(autouse=True)
+def working_precision():
+    with precision(128):
+        yield
+
+
+def test_a_disc_holds_every_value_and_shrinks_with_its_radius():
+    tight = tried = 0
+    for rng in map(random.Random, SEEDS):
+        f, true = integrand(rng)
+        for radius in (0.3, 0.03, 1e-6):
+            centre = complex(rng.uniform(-2, 2), rng.uniform(0, 3) * radius)
+            model = f.log_modulus([np.array([[centre]])], [np.array([[radius]])])
+            middle, reach = np.real(model.c).item(), np.ravel(model.radius)[0]
+            for _, value in samples(true, [centre + cmath.rect(0.999 * radius, k) for k in range(7)]):
+                excess = mp.log(abs(value)) - middle  # a wide disc may hold a zero, and has no lower bound
+                assert not (abs(excess) if reach < 0.4 else excess) > reach + 1e-25, f.expr
+        tried, tight = tried + 1, tight + (reach < 1e-2)
+    assert tight > 0.85 * tried
+
+
+def test_an_envelope_holds_the_integral_over_a_box():
+    tight = 0
+    for rng in map(random.Random, SEEDS):
+        (f, true), lo = integrand(rng), rng.uniform(-3, 3)
+        for width in (2, 1e-5):
+            below, above = (
+                mp.mpf(end) if end.is_finite() else float(end)
+                for end in f.envelope_integral(((lo, lo + width),))
+            )
+            for _, value in samples(true, [lo + width * k / 4 for k in (0.01, 1, 2, 3, 3.99)]):
+                assert below * (1 - 1e-9) <= value * width <= above * (1 + 1e-9), f.expr
+        tight += above < 1.01 * below
+    assert tight > 0.4 * len(SEEDS)
+
+
+def test_an_envelope_holds_a_tail():
+    """The integrand is positive, so a stretch of the tail is below the bound on all of it."""
+    bounded = 0
+    for rng in map(random.Random, SEEDS):
+        (f, true), sign, start = integrand(rng, w**2 / (1 + w) ** 4), rng.choice([-1, 1]), rng.uniform(0.5, 3)
+        above = f.envelope_integral(((start, math.inf) if sign > 0 else (-math.inf, -start),))[1]
+        if above.is_finite():
+            points = [sign * (start + (k + 0.5) / 8) for k in range(24)]
+            stretch = (
+                sum(value * mp.exp(2 * u) / (1 + mp.exp(u)) ** 4 for u, value in samples(true, points)) / 8
+            )
+            assert stretch < 1.02 * mp.mpf(above), f.expr
+            bounded += 1
+    assert bounded > 0.6 * len(SEEDS)
+
+
+def test_extended_floats_know_their_error():
+    tight = 0
+    for rng in map(random.Random, SEEDS):
+        (f, true), u = integrand(rng), rng.uniform(-2, 2)
+        try:
+            with np.errstate(all="raise"):
+                ball = extended.balls(
+                    f.function(extended.Extended(1))(extended.rounded([arb(u).exp()]))
+                ).item()
+        except (FloatingPointError, OverflowError):
+            continue
+        for _, value in samples(true, [u]):
+            assert ball.overlaps(arb(value.man_exp) * (1 + arb(0, 1e-30))), f.expr
+            tight += ball.rel_accuracy_bits() > extended.BITS - 16
+    assert tight > 0.7 * len(SEEDS)
