@@ -44,6 +44,7 @@ OPERATIONS = [
     (lambda x, y, c: (x - y) ** 2 + c,) * 2,
     (lambda x, y, c: x**c, lambda x, y, c: tame(x, 1e99) ** c),
     (lambda x, y, c: (c + x) ** -y, lambda x, y, c: tame(c + x) ** -tame(y)),
+    (lambda x, y, c: (1 + x / 30) ** (-9 * y), lambda x, y, c: tame(1 + x / 30) ** (-9 * tame(y))),
     (lambda x, y, c: sp.exp(-c * x), lambda x, y, c: mp.exp(-c * tame(x))),
     (lambda x, y, c: (c + sp.exp(x - y)) ** -c, lambda x, y, c: tame(c + mp.exp(tame(x) - tame(y)), 1e99) ** -c),
     (lambda x, y, c: sp.log(1 + x), lambda x, y, c: mp.log1p(tame(x, 1e99))),
@@ -144,7 +145,7 @@ def test_extended_floats_know_their_error():
         try:
             with np.errstate(all="raise"):
                 ball = extended.balls(
-                    f.function(extended.Extended(1))(extended.rounded([arb(u).exp()]))
+                    f.compiled(extended.with_log1p(f.expr), extended.Extended(1))(extended.rounded([arb(u).exp()]))
                 ).item()
         except (FloatingPointError, OverflowError):
             continue
@@ -152,3 +153,11 @@ def test_extended_floats_know_their_error():
             assert ball.overlaps(arb(value.man_exp) * (1 + arb(0, 1e-30))), f.expr
             tight += ball.rel_accuracy_bits() > extended.BITS - 16
     assert tight > 0.7 * len(SEEDS)
+
+
+def test_a_logarithm_near_one_keeps_its_relative_error():
+    rng = random.Random(0)
+    xs = [0.25 * rng.random() ** k for k in (0.01, 1, 30) for _ in range(1000)] + [0.25, 3.0, -0.5]
+    found = extended.log1p(extended.Rounded(np.array(xs, extended.Long)))
+    assert all(ball.contains(arb(x).log1p()) for ball, x in zip(extended.balls(found), xs, strict=True))
+    assert found.error.max() < 40

@@ -61,6 +61,8 @@ def test_t_tests_from_ordinary_to_extreme(options, digits, tmp_path, capsys):
     )
     for row in rows[::25]:
         assert rounded(row["bf10"], jzs(mp.mpf(row["t"]), int(row["n"]), mp.one), digits), row
+    usual = "estimated" if options else "certified"
+    assert sum(row["bf10_status"] == usual for row in rows) > 290
 
 
 def test_a_bad_row_keeps_its_line_and_a_formula_stays_text(tmp_path, capsys):

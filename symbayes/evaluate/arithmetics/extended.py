@@ -11,12 +11,13 @@ nonlinearly, and MARGIN covers the higher orders and the rounding of the errors 
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from typing import Any
 
 import numpy as np
 import sympy as sp
 from flint import arb, fmpq
+from sympy import Expr
 
 from symbayes import notation as nt
 from symbayes.evaluate.arithmetics.balls import BALLS
@@ -128,6 +129,9 @@ def _smallest_first(operation: Callable[[Rounded, Rounded], Rounded]) -> Callabl
     return lambda *operands: reduce(operation, sorted(operands, key=lambda x: np.size(x.value)))
 
 
+add = _smallest_first(_plus)
+
+
 def _rescaled(x: Rounded) -> Rounded:
     size = int(np.frexp(np.max(np.abs(x.value)))[1])
     return Rounded(np.ldexp(x.value, -size), x.error, x.shift + size, x.sign) if abs(size) > 64 else x
@@ -173,6 +177,35 @@ def log(x: Rounded) -> Rounded:
         raise FloatingPointError
     value = guess + delta
     return Rounded(value, 1 + (near.small_error + 1) / _double(value), 0, _sign(value))
+
+
+class Log1p(nt.Internal):
+    """ln(1 + x), in one piece because a large power would multiply the rounding of 1 + x."""
+
+
+@lru_cache(maxsize=64)
+def with_log1p(expr: Expr) -> Expr:
+    return expr.replace(
+        lambda e: e.is_Pow and e.base.is_Add and 1 in e.base.args and not e.exp.is_number,
+        lambda e: sp.exp(e.exp * Log1p(e.base - 1)),
+    )
+
+
+def log1p(x: Rounded) -> Rounded:
+    """For 0 ≤ x < 1/4 it is 2(s + s³/3 + …) at s = x/(2 + x) < 1/9, whose ten terms leave a tenth of a unit.
+    s errs by two units, the series by less than two, and x's own error is passed on at most whole."""
+    z = x.unshifted
+    small = (z >= 0) & (z < 0.25)
+    value, error = np.empty_like(z), np.empty(z.shape)
+    own = np.broadcast_to(x.small_error, z.shape)
+    s = z[small] / (2 + z[small])
+    square = s * s
+    series = reduce(lambda total, k: (total + Long(1) / k) * square, range(19, 1, -2), Long(0))
+    value[small], error[small] = 2 * (s + s * series), own[small] + 4
+    if np.any(large := ~small):
+        rest = log(_plus(Rounded(z[large], own[large], 0, x.sign), Rounded(Long(1), sign=1)))
+        value[large], error[large] = rest.value, rest.error
+    return Rounded(value, error, 0, x.sign)
 
 
 def _natural_power(base: Rounded, n: Array) -> Rounded:
@@ -251,11 +284,12 @@ class Extended(Arithmetic):
     """Inputs are arrays of `dimensions` axes; rows of data run along further axes in front of them."""
 
     table = {op: _by_arb(function) for op, function in BALLS.table.items()} | {
-        sp.Add: _smallest_first(_plus),
+        sp.Add: add,
         sp.Mul: _smallest_first(_times),
         sp.Pow: power,
         sp.exp: exp,
         sp.log: log,
+        Log1p: log1p,
         nt.Rising: rising,
         sp.Abs: lambda x: Rounded(np.abs(x.value), x.small_error, x.shift, 1),
     }

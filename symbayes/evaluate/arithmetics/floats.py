@@ -78,6 +78,11 @@ def _normal_mass(lo: Any, hi: Any) -> Any:
     return np.where(lo + hi > 0, phi(-lo) - phi(-hi), phi(hi) - phi(lo))
 
 
+def _log_power(base: Any, exponent: Any) -> Any:
+    value = exponent * np.log(np.abs(base))
+    return value if np.all(exponent) else np.where(exponent == 0, 0.0, value)
+
+
 class Floats(Arithmetic):
     """Inputs are arrays of `dimensions` axes; rows of data run along further axes in front of them."""
 
@@ -103,7 +108,7 @@ class Floats(Arithmetic):
         nt.Zeta: _special("zeta"),
         LogGamma: _special("gammaln"),
         LogPhi: _special("log_ndtr"),
-        LogPower: lambda base, exponent: np.where(exponent == 0, 0.0, exponent * np.log(np.abs(base))),
+        LogPower: _log_power,
         LogSum: lambda *logs: reduce(np.logaddexp, logs),
         **{indicator: lambda x, test=test: 1.0 * test(x) for indicator, test in TESTS.items()},
     }

@@ -137,6 +137,11 @@ def atan(z: Taylor) -> Taylor:
     return composed(z, np.arctan(c), 1 / (1 + c * c), curvature * radius**2 / 1.99 + EPS + unless(~off_cuts))
 
 
+def _principal_log(c: Array) -> Array:
+    """NumPy's complex logarithm takes four times as long as its two real parts."""
+    return np.log(np.abs(c)) + 1j * np.angle(c) if np.iscomplexobj(c) else np.log(c)
+
+
 def softplus(z: Taylor, height: Array) -> Taylor:
     """ln(1 + eᶻ) where |Im z| ≤ height, with cuts straight up from iπ and down from −iπ.
 
@@ -148,7 +153,7 @@ def softplus(z: Taylor, height: Array) -> Taylor:
     cos = np.cos(np.minimum(height * (1 + EPS), np.pi))
     gap = np.where(cosh + cos > 1e-3, cosh + cos, np.nan)
     remainder = np.minimum(radius / (4 * gap), np.sqrt(np.maximum(1, (cosh - cos) / gap))) * radius
-    value, slope = np.log(1 + small) + right * z.c, np.where(right, 1, small) / (1 + small)
+    value, slope = _principal_log(1 + small) + right * z.c, np.where(right, 1, small) / (1 + small)
     return composed(z, value, slope, remainder * (1 + 1e-9) + 64 * EPS * (1 + np.abs(slope) * radius))
 
 

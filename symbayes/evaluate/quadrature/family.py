@@ -14,7 +14,7 @@ from sympy import Expr
 
 from symbayes import notation as nt
 from symbayes.evaluate.algebra import linear, split
-from symbayes.evaluate.arithmetics import discs
+from symbayes.evaluate.arithmetics import discs, extended
 from symbayes.evaluate.arithmetics.envelopes import Envelopes, Interval, between
 from symbayes.evaluate.arithmetics.grids import BALL_GRID
 from symbayes.evaluate.functions import program_of
@@ -80,7 +80,10 @@ class Family(Integrand):
     def _lifted(self, value: Any, arithmetic: Arithmetic) -> Any:
         if type(value) is not list:
             return arithmetic.lift(value)
-        shape = (-1,) + (1,) * (len(self.axes) + (arithmetic is not BALL_GRID))
+        by_box = arithmetic is not BALL_GRID and not isinstance(arithmetic, extended.Extended)
+        shape = (-1,) + (1,) * (len(self.axes) + by_box)
+        if isinstance(arithmetic, extended.Extended):
+            return extended.rounded(np.array(value, object).reshape(shape))
         if isinstance(arithmetic, discs.Discs):
             return discs.constants(value, shape)
         if isinstance(arithmetic, Envelopes):

@@ -4,6 +4,7 @@ A layout is kept for the rows that come later. The rows that it does not suit ge
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from math import inf, log, prod
@@ -16,7 +17,7 @@ from sympy import Expr
 
 from symbayes import notation as nt
 from symbayes.errors import OutOfReach, Undefined
-from symbayes.evaluate.arithmetics import floats, running
+from symbayes.evaluate.arithmetics import extended, floats, running
 from symbayes.evaluate.arithmetics.grids import BALL_GRID
 from symbayes.evaluate.arithmetics.running import Logarithmic, Plain
 from symbayes.evaluate.arithmetics.taylor import Array
@@ -24,7 +25,7 @@ from symbayes.evaluate.evaluator import GUARD_BITS, residuals
 from symbayes.evaluate.functions import program_of
 from symbayes.evaluate.many import Many
 from symbayes.evaluate.quadrature import BOUND_BITS, chart_kinds, ellipses, gauss
-from symbayes.evaluate.quadrature.charts import Chart, Sides, chart
+from symbayes.evaluate.quadrature.charts import Axis, Chart, Sides, chart
 from symbayes.evaluate.quadrature.family import Family, kernel
 from symbayes.evaluate.quadrature.layout import Layout, Panel, layout
 from symbayes.evaluate.quadrature.survey import Box, ceiling
@@ -35,7 +36,8 @@ MANY_ROWS = 400  # are worth a search for the cheapest layout
 MOST_LAYOUTS = 6  # that are kept
 ROWS_AT_ONCE, FLOATS_AT_ONCE = 512, 32_000
 SPARE_BITS = 4  # of a plan, for the rows that are harder than its sample
-FLOAT_BITS, AGREEMENT = 34, 2.0**-41  # rules do far better than their bounds
+SPARED_BITS = 5  # a ball this much wider than was asked for is seldom too wide to round
+FLOAT_BITS, AGREEMENT = 34, 2.0**-37  # a plan leaves less than a thirtieth of this to a box with no rule
 
 
 @dataclass
@@ -111,23 +113,45 @@ def enclose_many(integral: Expr, many: Many, bits: int) -> list[arb]:
 
     def attempt(nodes: Layout, rows: list[int]) -> list[bool]:
         for block in (rows[i : i + ROWS_AT_ONCE] for i in range(0, len(rows), ROWS_AT_ONCE)):
-            for i, ball in zip(
-                block, _enclose(Family(rest, many.some(block), bits), nodes, bits), strict=True
-            ):
-                balls[i] = ball if ball.is_finite() and ball.rel_accuracy_bits() >= bits - 2 else balls[i]
+            for i, ball in zip(block, _enclose(rest, many.some(block), nodes, bits), strict=True):
+                balls[i] = ball if _reaches(ball, bits - SPARED_BITS - 1) else balls[i]
         return [balls[i].is_finite() for i in rows]
 
     _share(rest, many, bits, attempt)
     return [c * ball for c, ball in zip(many.column(factor, bits), balls, strict=True)]
 
 
-def _enclose(f: Family, nodes: Layout, bits: int) -> list[arb]:
+def _reaches(ball: arb, bits: int) -> bool:
+    return bool(ball.is_finite() and ball.rel_accuracy_bits() >= bits)
+
+
+def _sums_in_floats(f: Family, nodes: Layout) -> Array:
+    """nan where the processor's floats cannot vouch for the rows."""
+    if f.bits < extended.BITS:
+        with suppress(FloatingPointError, OverflowError), precision(96), np.errstate(all="raise"):
+            function = f.compiled(extended.with_log1p(f.expr), extended.Extended(1))
+            rules = (_extended_nodes(f.axes, panel.sides, panel.points) for panel in nodes if panel.points)
+            total = extended.add(*(extended.weighted_total(function(x), w) for x, w in rules))
+            return extended.balls(total).ravel() + np.full(f.breadth, arb(0))
+    return np.full(f.breadth, arb.nan())
+
+
+@lru_cache(maxsize=4096)
+def _extended_nodes(axes: tuple[Axis, ...], sides: Sides, points: tuple[int, ...]) -> list[extended.Rounded]:
+    return [extended.rounded(x[None]) for (x,) in gauss.scaled_nodes(axes, sides, points)]
+
+
+def _sums_in_balls(f: Family, nodes: Layout) -> Array:
+    function = f.function(BALL_GRID)
+    rules = (gauss.scaled_nodes(f.axes, panel.sides, panel.points) for panel in nodes if panel.points)
+    return sum(gauss.tensor_rule(function, *rule, f.breadth) for rule in rules) + np.full(f.breadth, arb(0))
+
+
+def _enclose(chart: Chart, many: Many, nodes: Layout, bits: int) -> list[arb]:
+    totals = _sums_in_floats(f := Family(chart, many, bits), nodes)
     with precision(bits + GUARD_BITS // 2), np.errstate(all="ignore"):
-        function = f.function(BALL_GRID)
-        rules = (gauss.scaled_nodes(f.axes, panel.sides, panel.points) for panel in nodes if panel.points)
-        totals = sum(gauss.tensor_rule(function, *rule, f.breadth) for rule in rules) + np.full(
-            f.breadth, arb(0)
-        )
+        if rough := [i for i, total in enumerate(totals) if not _reaches(total, bits - SPARED_BITS)]:
+            totals[rough] = _sums_in_balls(Family(chart, many.some(rough), bits), nodes)
         least = np.fmin.reduce([float(abs(x).log()) for x in totals]) - bits * log(2) - log(4 * len(nodes))
         parts = [
             _rule_error(f, panel) if panel.points else _share_of(f, panel.sides, least) for panel in nodes
@@ -211,7 +235,7 @@ def _estimate(formula: Expr, chart: Chart, many: Many, nodes: Layout) -> tuple[A
     at_peak = integrand.bind(running.RUNNING, many.fixed.balls(FLOAT_BITS).rows)
     sign, _, rounding = running.as_logarithm(at_peak([known[e] for e in integrand.inputs])[0])
     error = 2 * rounding + AGREEMENT
-    settled = np.abs(fine - coarse) + 100 * outside <= error * fine
+    settled = np.abs(fine - coarse) + 30 * outside <= error * fine
     return np.where(settled & (sign > 0), top + np.log(fine), np.nan), error, settled | ~(error < 1e-9)
 
 
