@@ -62,9 +62,9 @@ def t_rows(count):
 
 
 def batch(rows, *words):
-    """A whole process, on one core as the peers are."""
+    """A whole process. It uses every core, where the peers use one; `taskset 1` evens that."""
     run = partial(process, stdin="\n".join(rows))
-    seconds, text, _ = best(3, run, SYMBAYES, "batch", *words, "-", "--jobs", "1")
+    seconds, text, _ = best(3, run, SYMBAYES, "batch", *words, "-")
     return seconds, [row["bf10"] for row in csv.DictReader(io.StringIO(text))]
 
 

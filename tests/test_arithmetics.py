@@ -145,7 +145,9 @@ def test_extended_floats_know_their_error():
         try:
             with np.errstate(all="raise"):
                 ball = extended.balls(
-                    f.compiled(extended.with_log1p(f.expr), extended.Extended(1))(extended.rounded([arb(u).exp()]))
+                    f.compiled(extended.with_log1p(f.expr), extended.Extended(1))(
+                        extended.rounded([arb(u).exp()])
+                    )
                 ).item()
         except (FloatingPointError, OverflowError):
             continue

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from math import inf, log, prod
+from math import ceil, inf, log, prod
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,7 @@ MOST_LAYOUTS = 6  # that are kept
 ROWS_AT_ONCE, FLOATS_AT_ONCE = 512, 32_000
 SPARE_BITS = 4  # of a plan, for the rows that are harder than its sample
 SPARED_BITS = 5  # a ball this much wider than was asked for is seldom too wide to round
+DEGREE_SHARES = 0.55, 1.0  # rules do far better than their bounds, so an estimate tries fewer nodes first
 FLOAT_BITS, AGREEMENT = 34, 2.0**-37  # a plan leaves less than a thirtieth of this to a box with no rule
 
 
@@ -65,12 +66,12 @@ def _kernel(integral: Expr, many: Many, most_dimensions: int) -> tuple[Expr, Cha
 
 
 def _share(
-    chart: Chart, many: Many, bits: int, attempt: Callable[[Layout, list[int]], Sequence[bool]]
+    chart: Chart, many: Many, bits: int, attempt: Callable[[Layout, list[int]], Sequence[bool]], polish: bool
 ) -> None:
     """Attempt layouts on the rows that are left, until all are done or planning no longer pays."""
     memory, left = _kept(chart, bits), list(range(many.count))
     memory.rows += many.count
-    if not memory.polished and memory.rows >= MANY_ROWS and many.count >= SAMPLE[0]:
+    if polish and not memory.polished and memory.rows >= MANY_ROWS and many.count >= SAMPLE[0]:
         memory.layouts, memory.polished = [], True
     kept = memory.layouts
 
@@ -117,7 +118,7 @@ def enclose_many(integral: Expr, many: Many, bits: int) -> list[arb]:
                 balls[i] = ball if _reaches(ball, bits - SPARED_BITS - 1) else balls[i]
         return [balls[i].is_finite() for i in rows]
 
-    _share(rest, many, bits, attempt)
+    _share(rest, many, bits, attempt, polish=True)
     return [c * ball for c, ball in zip(many.column(factor, bits), balls, strict=True)]
 
 
@@ -196,14 +197,22 @@ def estimate_many(integral: Expr, many: Many) -> Any:
     if not (found := _kernel(integral, many, most_dimensions=2)):
         return Logarithmic(1.0, ln, error)
     factor, rest = found
-    formula = floats.logarithm(rest.integrand)
+    formula, settled = floats.logarithm(rest.integrand), np.zeros(many.count, bool)
 
     def attempt(nodes: Layout, rows: list[int]) -> Array:
-        ln[rows], error[rows], settled = _estimate(formula, rest, many.some(rows), nodes)
-        return settled
+        for share in DEGREE_SHARES:
+            if left := [i for i in rows if not settled[i]]:
+                ln[left], error[left], settled[left] = _estimate(
+                    formula, rest, many.some(left), _thinned(nodes, share)
+                )
+        return settled[rows]
 
-    _share(rest, many, FLOAT_BITS, attempt)
+    _share(rest, many, FLOAT_BITS, attempt, polish=False)
     return running.multiply(many.values([factor], FLOAT_BITS)[0], Logarithmic(1.0, ln, error))
+
+
+def _thinned(nodes: Layout, share: float) -> Layout:
+    return tuple(Panel(p.sides, tuple(max(min(n, 4), ceil(share * n)) for n in p.points)) for p in nodes)
 
 
 def _estimate(formula: Expr, chart: Chart, many: Many, nodes: Layout) -> tuple[Array, Array, Array]:
