@@ -96,7 +96,7 @@ def test_a_power_of_ten_too_large_to_write_out():
     with mpmath.workdps(40):
         true = mpmath.nstr(mpmath.mpf(2) ** 10**9 / (10**9 + 1), 12)
     wrong = true.replace("e+3", "e+2")
-    checks = symbayes.binomial((0, 10**9), claims={"bf10": [true, wrong]}, get=["bf10"]).checks
+    checks = symbayes.binomial((10**9, 10**9), claims={"bf10": [true, wrong]}, get=["bf10"]).checks
     assert [c.verdict for c in checks] == ["holds", "false"]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 
 import sympy as sp
@@ -118,16 +118,18 @@ def _rescalings(name: str, ratio: str, question: Question, evaluator: Evaluator)
 def _variants(name: str, question: Question, request: Request, variants: Variants) -> Iterator[Suspect]:
     """The right quantity of another question: another side, prior or sampling plan."""
 
-    def value(overrides: Mapping[str, object], inverted: bool) -> tuple[Expr, Evaluator]:
-        other = request.changed(overrides).question()
+    posed = cache(lambda words: request.changed(variants[words]).question())
+
+    def value(words: str, inverted: bool) -> tuple[Expr, Evaluator]:
+        other = posed(words)
         differs = name in other.targets and (not (model := other.model()) or model != question.model())
         formula = other.targets[name].formula() if differs else sp.nan
         return 1 / formula if inverted else formula, other.facts.evaluator
 
-    for words, overrides in variants.items():
-        yield f"the result of {words}", partial(value, overrides, False)
-    for words, overrides in variants.items() if name.startswith("bf") else ():
-        yield f"the reciprocal of the result of {words}", partial(value, overrides, True)
+    for words in variants:
+        yield f"the result of {words}", partial(value, words, False)
+    for words in variants if name.startswith("bf") else ():
+        yield f"the reciprocal of the result of {words}", partial(value, words, True)
 
 
 def _sides(request: Request) -> Variants:
