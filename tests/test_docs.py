@@ -73,3 +73,11 @@ def test_links(page):
 def test_every_command_is_in_the_manual():
     manual = (ROOT / "docs/commands.md").read_text()
     assert [name for name in get_command(app).commands if f"`{name}" not in manual] == []
+
+
+HELPED = [line for c in get_command(app).commands.values() for line in re.findall(r"^ *symbayes (.*)", c.help, re.MULTILINE)]
+
+
+@pytest.mark.parametrize("line", HELPED)
+def test_an_example_in_the_help_lacks_at_most_the_users_file(line, folder, capsys):
+    assert run(shlex.split(line.partition(" > ")[0])) in (0, 1) or "Check the path" in capsys.readouterr().err

@@ -15,7 +15,7 @@ Groups = Annotated[str | None, text_option("NAME", "The column of --data that la
 @command(
     "ttest --t 2.03 --n 80",
     "ttest --mean 5.1 --sd 1.2 --n 20 --mean2 4.3 --sd2 1.1 --n2 25",
-    "ttest --data sleep.csv --columns after,before --paired --interval -0.1,0.1",
+    "ttest --data sleep.csv --columns second,first --paired --interval -0.1,0.1",
 )
 def ttest(
     t: Annotated[str | None, Option("--t", metavar="T", help="The t statistic.")] = None,
@@ -54,7 +54,7 @@ def ttest(
     return Call("ttest", **locals())
 
 
-@command("correlation --r 0.6 --n 20", "correlation --data pine.csv --columns density,strength --kappa 1/3")
+@command("correlation --r 0.6 --n 20", "correlation --data sleep.csv --columns first,second --kappa 1/3")
 def correlation(
     r: Annotated[str | None, Option("--r", metavar="R", help="Pearson's r.")] = None,
     n: Annotated[str | None, Option("--n", metavar="N", help="The number of pairs.")] = None,
@@ -74,7 +74,7 @@ def correlation(
     return Call("correlation", **locals())
 
 
-@command("regression --r2 0.35 --n 40 --predictors 3", "regression --data pine.csv --response strength")
+@command("regression --r2 0.35 --n 40 --predictors 3", "regression --data sleep.csv --response second")
 def regression(
     r2: Annotated[str | None, text_option("R2", "The fit's R², not adjusted.")] = None,
     f: Annotated[str | None, Option("--f", metavar="F", help="Its F statistic, in place of --r2.")] = None,
