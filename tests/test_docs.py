@@ -75,7 +75,11 @@ def test_every_command_is_in_the_manual():
     assert [name for name in get_command(app).commands if f"`{name}" not in manual] == []
 
 
-HELPED = [line for c in get_command(app).commands.values() for line in re.findall(r"^ *symbayes (.*)", c.help, re.MULTILINE)]
+HELPED = [
+    line
+    for c in get_command(app).commands.values()
+    for line in re.findall(r"^ *symbayes (.*)", c.help, re.MULTILINE)
+]
 
 
 @pytest.mark.parametrize("line", HELPED)

@@ -16,14 +16,14 @@ from symbayes.cli import batch  # noqa: F401  # isort: skip
 from symbayes.cli import sweeps  # noqa: F401  # isort: skip
 from symbayes.cli import examples  # noqa: F401  # isort: skip
 
-from symbayes.cli.app import app
+from symbayes.cli.app import parser
 from symbayes.cli.streams import complain
 from symbayes.errors import InputError, OutOfReach
 
 
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and give its exit status."""
-    command = typer.main.get_command(app)
+    command = parser(sys.argv[1:] if arguments is None else arguments)
     try:
         return int(command.main(arguments, prog_name="symbayes", standalone_mode=False) or 0)
     except typer.TyperException as error:
@@ -42,7 +42,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 def main() -> None:
     # SymPy's import makes many objects and no garbage, so collections then, and at exit, are wasted.
-    gc.set_threshold(100_000)
+    gc.set_threshold(400_000)
     status = run()
     gc.freeze()
     sys.exit(status)

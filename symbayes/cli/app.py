@@ -1,7 +1,8 @@
 """The Typer application, and the decorator that makes a function one of its commands."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from copy import copy
 from typing import Annotated, Any
 
 import typer
@@ -25,7 +26,15 @@ def with_examples(function: Callable[..., object], *examples: str) -> str:
     return f"{inspect.getdoc(function)}\n\n\b\nExample{'s' * (len(examples) > 1)}:{lines}"
 
 
-def command(*examples: str, group: typer.Typer = app) -> Callable[[Command], Command]:
+def parser(words: Sequence[str]) -> Any:
+    """Typer takes a millisecond for each command that it builds, so only the one named is built."""
+    narrow = copy(app)
+    named = [each for each in app.registered_commands if [each.name] == [*words[:1]]]
+    narrow.registered_commands = named or app.registered_commands
+    return typer.main.get_command(narrow)
+
+
+def command(*examples: str) -> Callable[[Command], Command]:
     """Register a command, with examples for its help, and give it the options that every command takes.
 
     The function declares only its own parameters, and returns the `Call` to make. One that writes its
@@ -47,7 +56,7 @@ def command(*examples: str, group: typer.Typer = app) -> Callable[[Command], Com
         # A claims file may name any command that only builds a `Call`.
         invoke.declared = None if wants_options else function  # type: ignore[attr-defined]
         invoke.__annotations__ = {p.name: p.annotation for p in parameters}
-        group.command(function.__name__, help=with_examples(function, *examples))(invoke)
+        app.command(function.__name__, help=with_examples(function, *examples))(invoke)
         return function
 
     return register
