@@ -17,6 +17,7 @@ lint: .venv/installed
 
 bench: .venv/installed
 	$(BIN)/python benchmarks/peers.py
+	$(BIN)/python benchmarks/survey.py
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
