@@ -118,9 +118,12 @@ def test_every_limit_refuses_under_a_memory_cap(tmp_path):
     assert done.stderr.count("limit") == len(lines), done.stderr
 
 
-def test_ctrl_c_ends_long_work_without_a_traceback():
+@pytest.mark.parametrize(
+    "line", ["compare bacteria.bayes --digits 1500", "binomial 30000/100001 --prior 1/3,1/7 --digits 100000"]
+)
+def test_ctrl_c_ends_long_work_without_a_traceback(line):
     code = "import sys, symbayes.analyses.compare; from symbayes.cli import main; print(flush=True); main()"
-    words = [sys.executable, "-c", code, "compare", "bacteria.bayes", "--digits", "1500"]
+    words = [sys.executable, "-c", code, *line.split()]
     with subprocess.Popen(words, cwd=EXAMPLES, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.readline()
         with suppress(subprocess.TimeoutExpired):

@@ -18,6 +18,7 @@ from symbayes.analyses.shapes import Results, fill, row_of
 from symbayes.analyses.template import PAIRS, Template, chosen
 from symbayes.errors import InputError, excerpt, suggestion
 from symbayes.evaluate.evaluator import Engine
+from symbayes.processes import FORKS, cores
 from symbayes.read.cells import Convention, Malformed, is_number
 from symbayes.read.grids import Row
 from symbayes.read.numbers import choice
@@ -203,7 +204,7 @@ def open_batch(
         if not (first := list(islice(sheet.rows, PROBED_ROWS))):
             raise InputError(f"{sheet.source}: has no rows below its header. Put the values there.")
         job = replace(job, names=_quantities(job, first, get), digits=digits, fast=fast, engine=engine)
-        jobs = jobs or (32 if executor else workers.cores() if workers.FORKS else 1)
+        jobs = jobs or (32 if executor else cores() if FORKS else 1)
         yield Batch(job, sheet, chain(first, sheet.rows), jobs, executor, notes)
 
 

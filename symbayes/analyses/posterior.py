@@ -16,10 +16,11 @@ from symbayes.analyses.question import Question, Target
 from symbayes.derive.evidence import evidence
 from symbayes.derive.moments import expectation
 from symbayes.errors import InputError, excerpt
+from symbayes.evaluate.evaluator import Evaluator
 from symbayes.model.model import load
 from symbayes.read.numbers import number, probability
 from symbayes.read.syntax import parse, unparse
-from symbayes.report import Step
+from symbayes.report import Panel, Step
 
 USUAL_LEVEL = fmpq(19, 20)
 
@@ -50,9 +51,16 @@ def posterior(
                 f"{h.name} has {excerpt(', '.join(names), 100)}."
             )
         of = names[0]
+
+    def panels(_: Evaluator) -> list[Panel]:
+        from symbayes.analyses import figures
+        from symbayes.derive.laplace.expansion import Expansion
+
+        return figures.panels([Expansion(h, facts)])
+
     question = Question(
         f"Posterior under {h.name}", facts, {}, (described(h),), steps=lambda: evidence(h, facts).steps,
-        notes=lambda: loaded.notes, model=loaded.text,
+        panels=panels, notes=lambda: loaded.notes, model=loaded.text,
     )  # fmt: skip
     if of is not None:
         name = unparse(parse(str(of), "--of", "expression"))
@@ -117,4 +125,4 @@ def _with_event(question: Question, belief: Posterior, text: str) -> Question:
     targets = {**question.targets, "probability": Target(label, chance)}
     if question.targets:
         return replace(question, targets=targets, steps=steps, result="probability")
-    return replace(question, targets=targets, steps=steps, result="probability", panels=lambda _: ())
+    return replace(question, targets=targets, steps=steps, result="probability")

@@ -45,6 +45,8 @@ def divided(keywords: Mapping[str, Any]) -> tuple[Options, dict[str, Any]]:
     """The options that every command takes, and the rest."""
     options: Any = {key: value for key, value in keywords.items() if key in Options.__annotations__}
     digits_of(options)
+    if options.get("rounded_inputs"):
+        raise InputError("--rounded-inputs is for a single question. Leave it out.")
     return options, {key: value for key, value in keywords.items() if key not in options}
 
 

@@ -53,7 +53,8 @@ class Template:
         known = template.parameters
         for name in options:
             if name in Options.__annotations__:
-                raise InputError(f"--{name.replace('_', '-')} is for a single question. Leave it out.")
+                option = "claim" if name == "claims" else name.replace("_", "-")
+                raise InputError(f"--{option} is for a single question. Leave it out.")
             if name not in known:
                 raise TypeError(f"There is no argument {name}. {suggestion(name, known)}")
         if "model" not in known:

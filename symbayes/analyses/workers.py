@@ -1,19 +1,16 @@
 """Rows in chunks across processes, with the results in order and only a few chunks in memory."""
 
 import multiprocessing
-import os
-import signal
-import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from contextlib import ExitStack
 from itertools import islice
-from threading import Thread
 from time import perf_counter
 from typing import TypeVar
 
 from symbayes.errors import OutOfReach
+from symbayes.processes import FORKS, follow_parent
 from symbayes.progress import listening
 
 Row = TypeVar("Row")
@@ -21,12 +18,6 @@ T = TypeVar("T")
 
 SECONDS = 1.0  # a chunk is sized to take about this long; its size changes no proved digit
 WORTH_A_POOL = 0.15  # seconds of work
-# A forked worker inherits the imports and the derivations, and needs no guard in the caller's script.
-FORKS = sys.platform == "linux"
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def in_order(
@@ -70,16 +61,4 @@ def _timed(work: Callable[[list[Row]], T], chunk: list[Row]) -> tuple[T, int, fl
 
 
 def _pool(jobs: int) -> Executor:
-    return ProcessPoolExecutor(jobs, multiprocessing.get_context("fork" if FORKS else None), _follow_parent)
-
-
-def _follow_parent() -> None:
-    """A worker ends without a word at Ctrl-C, and when its parent is killed."""
-
-    def wait() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    Thread(target=wait, daemon=True).start()
+    return ProcessPoolExecutor(jobs, multiprocessing.get_context("fork" if FORKS else None), follow_parent)

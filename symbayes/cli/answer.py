@@ -1,5 +1,8 @@
 """From a command's call to its output."""
 
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +19,8 @@ if TYPE_CHECKING:
     from symbayes.report import Report
 
 _PICTURES = (".png", ".svg", ".pdf")
+
+LONG_DIGITS = 10_000  # past these, one call into FLINT can take seconds
 
 
 class Call:
@@ -36,9 +41,19 @@ def answer(call: Call, options: Options) -> int:
     keywords = call.keywords | options.keywords()
     _check_destinations(options, call.inputs())
     function = getattr(symbayes, call.function)
-    with showing_progress():
+    with showing_progress(), _abrupt() if (options.digits or 0) > LONG_DIGITS else nullcontext():
         report: Report = function(*call.arguments, **keywords)
     return deliver(report, options)
+
+
+@contextmanager
+def _abrupt() -> Iterator[None]:
+    """Ctrl-C ends the process outright, as Python cannot hear it inside FLINT. No file is open yet."""
+    before = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def deliver(report: "Report", options: Options) -> int:

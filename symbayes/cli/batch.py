@@ -53,7 +53,7 @@ def batch(
     if options.output:
         check_destination(options.output, inputs)
     from symbayes.analyses.batch import open_batch
-    from symbayes.analyses.workers import cores
+    from symbayes.processes import cores
 
     own: dict[str, Any] = call.keywords | options.keywords() | given({"fast": fast, "ignore": ignore})
     own.pop("plot", None)

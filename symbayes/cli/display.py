@@ -31,6 +31,7 @@ def showing_progress() -> Iterator[None]:
         if bar is None:
             bar = _bar()
             bar.start()
+            bar.console.show_cursor()  # an abrupt end would leave it hidden
         for earlier in bar.task_ids:
             bar.remove_task(earlier)
         count = f"{done:,}" if total is None else f"{done:,} of {total:,}"

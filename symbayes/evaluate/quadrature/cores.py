@@ -1,9 +1,7 @@
 """A long sum of balls, shared among the processor's cores."""
 
 import multiprocessing
-import os
 import signal
-import sys
 import threading
 from collections.abc import Callable, Sequence
 from itertools import accumulate
@@ -12,6 +10,7 @@ from flint import arb
 
 from symbayes import progress
 from symbayes.evaluate.rounding import ends
+from symbayes.processes import FORKS, cores, follow_parent
 from symbayes.report import Dyadic
 
 WORTH_A_FORK = 2.5e6  # operations: about ten times what starting the workers costs
@@ -22,7 +21,7 @@ _tasks: Sequence[Callable[[], arb]] = ()  # the workers inherit these, since clo
 def workers() -> int:
     """Forking is safe only on Linux, in a lone thread; and a worker of a batch has no core to spare."""
     alone = threading.active_count() == 1 and multiprocessing.parent_process() is None
-    return min(len(os.sched_getaffinity(0)), 8) if sys.platform == "linux" and alone else 1
+    return min(cores(), 8) if FORKS and alone else 1
 
 
 def _run(i: int) -> tuple[int, tuple[Dyadic, Dyadic] | None]:
@@ -43,7 +42,8 @@ def summed(tasks: Sequence[Callable[[], arb]], costs: Sequence[float]) -> arb:
     total, _tasks = tasks[order.pop(0)](), tasks  # the first call compiles the integrand for all
     results = {}
     context = multiprocessing.get_context("fork")
-    with context.Pool(workers(), signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
+    # The pool ends its workers itself: one that died holding the queue's lock would hang it.
+    with context.Pool(workers(), follow_parent, [signal.SIG_IGN]) as pool:
         for i, bounds in pool.imap_unordered(_run, order[::-1]):
             results[i], done = arb.union(*map(arb, bounds)) if bounds else arb.nan(), done + costs[i]
             progress.advance("integrating", int(done), int(whole))
