@@ -13,6 +13,7 @@ from mpmath import mp
 
 from symbayes import notation as nt
 from symbayes.evaluate.arithmetics import extended
+from symbayes.evaluate.arithmetics.envelopes import Envelopes, between
 from symbayes.evaluate.evaluator import Evaluator
 from symbayes.evaluate.quadrature.charts import Axis, Chart
 from symbayes.evaluate.quadrature.integrand import Integrand
@@ -163,3 +164,12 @@ def test_a_logarithm_near_one_keeps_its_relative_error():
     found = extended.log1p(extended.Rounded(np.array(xs, extended.Long)))
     assert all(ball.contains(arb(x).log1p()) for ball, x in zip(extended.balls(found), xs, strict=True))
     assert found.error.max() < 40
+
+
+@pytest.mark.parametrize("width", [None, 2**-20, 0.25, 8])
+def test_a_normal_tail_is_held_from_both_sides(width):
+    for z in (0, -0.125, -1, -4, -50, -4096):
+        lo, hi = Envelopes().chernoff(*(between(arb(x), arb(x)) for x in (z, width) if x is not None))
+        true = (phi(mp.mpf(z)) - (phi(mp.mpf(z) - width) if width else 0)) * mp.exp(mp.mpf(z) ** 2 / 2)
+        assert mp.mpf(lo.c) <= true <= mp.mpf(hi.c)
+        assert mp.mpf(lo.c) > true / 2 or width

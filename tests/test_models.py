@@ -184,3 +184,17 @@ def test_too_many_dimensions_name_other_tools():
         symbayes.compare(
             "y = 1\nhypothesis H:\n    x[1..16] ~ Logistic(0, scale=1)\n    y ~ Cauchy(sum(x), scale=1)"
         )
+
+
+@pytest.mark.parametrize("top", ["inf", "4"])
+@pytest.mark.parametrize(("prior", "density"), [("Normal(0, sd=3)", stats.norm(0, 3)), ("Cauchy(0, scale=3)", stats.cauchy(0, 3))])  # fmt: skip
+def test_the_mean_of_a_truncated_normal_has_proved_tails(prior, density, top):
+    def f(mu):
+        return density.pdf(mu) * stats.truncnorm.pdf([0.7, 1.1, 2.5], -mu, float(top) - mu, mu).prod()
+
+    model = (
+        f"y = [0.7, 1.1, 2.5]\nhypothesis H:\n    mu ~ {prior}\n    y ~ Truncated(Normal(mu, sd=1), 0, {top})"
+    )
+    assert agrees(
+        symbayes.compare(model)["evidence.H"], quad(f, -30, 30, points=[0, 3], epsabs=0, epsrel=1e-11)[0]
+    )

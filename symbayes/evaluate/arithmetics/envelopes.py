@@ -49,7 +49,7 @@ class ZetaPastPole(nt.Internal):
 
 
 class Chernoff(nt.Internal):
-    """Some number between 0 and Φ(z) exp(z²/2), which is below 1 where z ≤ 0."""
+    """exp(z²/2) times the normal mass below z, or within a given width below z."""
 
 
 class Softplus(nt.Internal):
@@ -155,7 +155,7 @@ class Envelopes(Arithmetic):
             nt.BetaI: unit,
             ZetaPastPole: self.zeta,
             Softplus: self.softplus,
-            Chernoff: lambda z: Interval(ZERO, ONE if z.hi.c <= 0 else TOP),
+            Chernoff: self.chernoff,
             nt.Positive: lambda x: Interval(ONE if x.lo.c > 0 else ZERO, ONE if x.hi.c > 0 else ZERO),
             nt.NonNegative: lambda x: Interval(ONE if x.lo.c >= 0 else ZERO, ONE if x.hi.c >= 0 else ZERO),
             nt.Vanishes: unit,
@@ -310,6 +310,16 @@ class Envelopes(Arithmetic):
         if hi < 0 and z.hi.growth:  # Chernoff's bound, which keeps the decay
             return Interval(ZERO, self.exp(_multiply(_signed_root(-z, arb(2)), self.lift(fmpq(-1, 2)))).hi)
         return _clipped(plain)
+
+    def chernoff(self, z: Interval, width: Interval | None = None) -> Interval:
+        """For z ≤ 0, Mills's ratio is at least 1/(1 − z), and ln Φ has a slope of at least √(2/π)."""
+        if not z.hi.c <= 0:
+            return Interval(ZERO, TOP)
+        least = self.flat(width)[0] if width else None
+        share = 1 if least is None else -(-least * (2 / arb.pi()).sqrt()).expm1() if least > 0 else arb(0)
+        scale = share / (2 * arb.pi()).sqrt()
+        mills = _signed_root(self.add(Interval(ONE, ONE), -z), arb(-1))
+        return Interval(_clipped(_multiply(between(scale, scale), mills)).lo, ONE)
 
     def normal_mass(self, lo: Interval, hi: Interval) -> Interval:
         lo, hi = (-hi, -lo) if lo.lo.c > 0 else (lo, hi)

@@ -1,6 +1,6 @@
 """An integrand rewritten so that intervals can see how fast it falls off."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 import sympy as sp
@@ -13,12 +13,31 @@ from symbayes.evaluate.arithmetics.envelopes import Chernoff, Softplus, Stirling
 
 @lru_cache(maxsize=256)
 def forms(expr: Expr) -> list[Expr]:
-    """Formulas for the same value, to be tried in turn. A normal tail may have to meet a growing
-    exponential inside one exponent."""
-    rest, tails = split(expr, lambda f: isinstance(f, nt.Phi | nt.NormalMass) and nt.parameters_of(f))
-    ends = [tails.args[-1], -tails.args[0]][: len(tails.args)] if tails.is_Function else []
-    others = [*(rest * Chernoff(z) * sp.exp(_squared(z) / -2) for z in ends), _logistic_in_exponent(expr)]
+    """Formulas for the same value, to be tried in turn."""
+    others = [*_normal_tail_in_exponent(expr), _logistic_in_exponent(expr)]
     return [*map(for_envelopes, dict.fromkeys([expr, *others]))]
+
+
+def _normal_tail_in_exponent(product: Expr) -> Iterator[Expr]:
+    """A normal tail may have to meet a growing exponential, or as a divisor to cancel a Gaussian."""
+
+    def is_tail(factor: Expr) -> bool:
+        base, k = factor.as_base_exp()
+        varies = bool(nt.parameters_of(base)) and not nt.parameters_of(k)
+        return isinstance(base, nt.Phi | nt.NormalMass) and varies
+
+    rest, tails = split(product, is_tail)
+    if not is_tail(tails):
+        return
+    mass, k = tails.as_base_exp()
+    if k.could_extract_minus_sign():
+        rest = sp.Mul(
+            *(sp.exp(_expanded(f.exp)) if isinstance(f, sp.exp) else f for f in sp.Mul.make_args(rest))
+        )
+    *lower, upper = mass.args
+    widths = [sp.expand_mul(upper - lo) for lo in lower]
+    for z in [upper, *(-lo for lo in lower)]:
+        yield rest * Chernoff(z, *widths) ** k * sp.exp(_expanded(-k * z**2 / 2))
 
 
 def _logistic_in_exponent(product: Expr) -> Expr:
@@ -36,8 +55,8 @@ def _logistic_in_exponent(product: Expr) -> Expr:
     return sp.Mul(*(sp.exp(k * log) if (log := logarithm(base)) else base**k for base, k in powers))
 
 
-def _squared(z: Expr) -> Expr:
-    return sp.expand_mul(sp.expand_multinomial(z**2)) if sp.count_ops(z) < 30 else z**2
+def _expanded(e: Expr) -> Expr:
+    return sp.expand_mul(sp.expand_multinomial(e)) if sp.count_ops(e) < 60 else e
 
 
 @lru_cache(maxsize=256)
