@@ -198,3 +198,26 @@ def test_the_mean_of_a_truncated_normal_has_proved_tails(prior, density, top):
     assert agrees(
         symbayes.compare(model)["evidence.H"], quad(f, -30, 30, points=[0, 3], epsabs=0, epsrel=1e-11)[0]
     )
+
+
+def test_a_range_that_moves_with_another_parameter():
+    """Both of x's limits follow z, a constant width apart."""
+    model = "y = 1\nhypothesis H:\n    x ~ Weibull(2, scale=1)\n    z ~ LogUniform(1, 2)\n    given abs(x - z) < 0.5\n    y ~ Cauchy(x, scale=z)"
+
+    def prior(d, z):
+        return stats.weibull_min.pdf(z + d, 2) / z
+
+    true = plane(lambda d, z: prior(d, z) * stats.cauchy.pdf(1, z + d, z), (-0.5, 0.5), (1, 2), 40)
+    assert agrees(symbayes.compare(model)["evidence.H"], true / plane(prior, (-0.5, 0.5), (1, 2), 40))
+
+
+def test_a_corner_where_each_parameter_falls_off_in_its_own_way():
+    model = "y = 0.4\nhypothesis H:\n    x ~ LogNormal(0, sd=0.7)\n    z ~ Weibull(3, scale=1)\n    y ~ Normal(x - z, sd=1.5)"
+    true = plane(
+        lambda u, z: (
+            stats.norm.pdf(u, 0, 0.7) * stats.weibull_min.pdf(z, 3) * stats.norm.pdf(0.4, np.exp(u) - z, 1.5)
+        ),
+        (-6, 4),
+        (0, 4),
+    )
+    assert agrees(symbayes.compare(model)["evidence.H"], true)

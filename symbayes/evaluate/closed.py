@@ -80,7 +80,7 @@ class Closed:
         """The entries that a loop of an integrand reads, for each of its distinct rows."""
         if isinstance(loop.node, sp.Sum):
             index, lo, hi = loop.node.limits[0]
-            if parameters_of(hi - lo) or (hi - lo).has(sp.oo, -sp.oo):
+            if parameters_of(sp.Tuple(lo, hi)) or (hi - lo).has(sp.oo, -sp.oo):
                 raise OutOfReach(f"the sum over {index} is unbounded inside an integral")
             indexes = self._range(lo, hi, {})
             return [[self(e, {index: fmpq(i)}) for e in loop.entries] for i in indexes], [1] * len(indexes)

@@ -85,7 +85,10 @@ def chart_kinds(integral: Expr, closed: Closed) -> tuple[Kind, ...]:
     """For each finite range: which ends are singular, or else whether it spans decades."""
     kinds: list[Kind] = [
         "geometric"
-        if is_constant(hi - lo) and hi.is_finite and lo.is_finite and 0 < 16 * closed(lo) < closed(hi)
+        if is_constant(sp.Tuple(lo, hi))
+        and hi.is_finite
+        and lo.is_finite
+        and 0 < 16 * closed(lo) < closed(hi)
         else "plain"
         for _, lo, hi in integral.limits
     ]
@@ -103,7 +106,7 @@ def chart_kinds(integral: Expr, closed: Closed) -> tuple[Kind, ...]:
     for at in sorted(faces, key=lambda at: len(faces[at])):
         if singular[at] and not faces[at] & ends:
             ends |= faces[at]
-    if ends and not all(is_constant(hi - lo) for _, lo, hi in integral.limits):
+    if ends and not all(is_constant(sp.Tuple(lo, hi)) for _, lo, hi in integral.limits):
         # Where ranges are nested, a singular end of the outer one is a singular corner of them all.
         ends |= {(j, end) for j, axis in enumerate(f.axes) if not axis.logarithmic for end in (0, 2)}
     for j in {j for j, _ in ends}:

@@ -115,7 +115,9 @@ class Integrand:
 
     @cached_property
     def _on_envelopes(self) -> list[Callable[..., Interval]]:
-        return [self.compiled(form, self._envelopes) for form in forms(self._bounded)]
+        # In a corner, one exponent keeps the decay of its fastest term alone; factors apart keep it all.
+        apart = [separated(self._bounded)] * (len(self.axes) > 1)
+        return [self.compiled(form, self._envelopes) for form in [*forms(self._bounded), *apart]]
 
     def envelope_integral(self, sides: Sides) -> tuple[arb, arb]:
         """Bounds from below and above on the integral over a box. Either may be infinite."""
