@@ -81,7 +81,7 @@ class Closed:
         if isinstance(loop.node, sp.Sum):
             index, lo, hi = loop.node.limits[0]
             if parameters_of(sp.Tuple(lo, hi)) or (hi - lo).has(sp.oo, -sp.oo):
-                raise OutOfReach(f"the sum over {index} is unbounded inside an integral")
+                raise OutOfReach(f"The inner sum over {index.name} has no fixed end. Truncate its prior.")
             indexes = self._range(lo, hi, {})
             return [[self(e, {index: fmpq(i)}) for e in loop.entries] for i in indexes], [1] * len(indexes)
         columns = tuple(columns_of(loop.node.args[0]))

@@ -1,6 +1,6 @@
 """That each argument stays in its domain wherever the prior can put the parameters."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from random import Random
 
 import sympy as sp
@@ -16,6 +16,7 @@ from symbayes.model.vectors import Misuse, Vector, row_of
 from symbayes.read.numbers import written
 
 TRIALS = 300
+Atoms = Mapping[Expr, Sequence[Expr]]  # the values of each parameter that has them listed
 
 
 def shown(expr: Expr, facts: Facts, at: Data | None = None) -> str:
@@ -39,7 +40,7 @@ def first_failure(conditions: Vector, facts: Facts) -> int | None:
 
 
 def require(
-    conditions: Vector, values: Vector, text: str, region: Region, restrictions: Sequence[Expr]
+    conditions: Vector, values: Vector, text: str, region: Region, restrictions: Sequence[Expr], atoms: Atoms
 ) -> None:
     """Refuse the statement if a condition fails. Where it is not proved, search for a counterexample."""
     facts = region.facts
@@ -53,7 +54,7 @@ def require(
         several = len(rows) == len(conditions) and nt.columns_of(cell)
         for test in [nt.Prod(cell)] if several else dict.fromkeys(row_of(cell, i) for i in rows):
             for point in _points(
-                region, restrictions, TRIALS // (12 if isinstance(cell, nt.Vanishes) else 1)
+                region, restrictions, atoms, TRIALS // (12 if isinstance(cell, nt.Vanishes) else 1)
             ):
                 if _is(test, point, facts, 0):
                     row = next(i for i in rows if _is(conditions.item(i), point, facts, 0))
@@ -70,7 +71,7 @@ def _is(condition: Expr, point: Data, facts: Facts, truth: int) -> bool:
         return False
 
 
-def _points(region: Region, restrictions: Sequence[Expr], trials: int) -> Iterator[Data]:
+def _points(region: Region, restrictions: Sequence[Expr], atoms: Atoms, trials: int) -> Iterator[Data]:
     """Points of the prior's support, most of them near its ends, where a domain is left first."""
     random, facts = Random(0), region.facts
     simplices = [r.args for r in restrictions if isinstance(r, nt.Simplex)]
@@ -85,6 +86,7 @@ def _points(region: Region, restrictions: Sequence[Expr], trials: int) -> Iterat
                 value = lo + reach if lo is not None else hi - reach if hi is not None else reach - 1 / reach
             else:
                 value = lo + share * (hi - lo)
+            value = _near(random.choice(atoms[x]), point, facts) if x in atoms else value
             point[x] = fmpq((value + fmpq(1, 2)).floor()) if x.is_integer else value
         for parts in simplices:
             whole = sum(point[p] for p in parts)

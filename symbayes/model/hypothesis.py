@@ -13,7 +13,7 @@ from symbayes import notation as nt
 from symbayes.errors import InputError, excerpt
 from symbayes.evaluate.facts import Facts
 from symbayes.model.calls import Call
-from symbayes.model.checks import first_failure, require, shown
+from symbayes.model.checks import Atoms, first_failure, require, shown
 from symbayes.model.distributions.base import Distribution, Joint, variable
 from symbayes.model.expressions import Scope
 from symbayes.model.region import Limits, Region
@@ -62,7 +62,7 @@ class Hypothesis:
         with placed(option):
             result = scope.scalar(node) if start == "expression" else scope.condition(node)
             for need in scope.requirements():
-                require(*need, Region(facts, self.limits), _restrictions(self.given, self.parameters))
+                require(*need, Region(facts, self.limits), *_support(self.given, self.parameters))
         return result
 
 
@@ -106,9 +106,10 @@ def in_order(statements: Sequence[Node], origin: str, known: Mapping[str, Value]
     return list(done)
 
 
-def _restrictions(given: Expr, parameters: Sequence[Parameter]) -> list[Expr]:
+def _support(given: Expr, parameters: Sequence[Parameter]) -> tuple[list[Expr], Atoms]:
+    """What restricts the parameters beyond their ranges."""
     simplices = [s for p in parameters for s in sp.Mul.make_args(p.prior) if isinstance(s, nt.Simplex)]
-    return [given, *simplices]
+    return [given, *simplices], {p.symbol: p.atoms for p in parameters if p.atoms}
 
 
 @dataclass
@@ -148,7 +149,7 @@ class Builder:
         for place, conditions, values, text, limits in self.pending:
             with placed(place):
                 inner = region.within(limits) if limits else region
-                require(conditions, values, text, inner, _restrictions(self.given, self.parameters))
+                require(conditions, values, text, inner, *_support(self.given, self.parameters))
 
     def _statement(self, statement: Node, place: str) -> bool:
         name = target_of(statement)
@@ -173,7 +174,7 @@ class Builder:
     def _note(self, place: str, needs: Sequence[tuple[Vector, Vector, str]], limits: Limits) -> None:
         for conditions, values, text in needs:
             if first_failure(conditions, self.facts) is not None:  # at once, before it spoils a density
-                require(conditions, values, text, Region(self.facts, {}), [])
+                require(conditions, values, text, Region(self.facts, {}), [], {})
             if any(map(nt.parameters_of, set(conditions.cells))):
                 self.pending.append((place, conditions, values, text, limits))
 

@@ -189,7 +189,7 @@ def _literal(node: Node, place: str) -> Setting:
 
 def _check(scope: Scope) -> None:
     for need in scope.requirements():
-        require(*need, Region(scope.facts, {}), [])
+        require(*need, Region(scope.facts, {}), [], {})
 
 
 def _hypotheses(

@@ -49,6 +49,15 @@ class Region:
         """1 or −1, or 0 where neither is proved."""
         return 1 if self.positive(expr) else -1 if self.positive(-expr) else 0
 
+    def nonzero(self, expr: Expr) -> bool:
+        """But for a null set. A discrete parameter or a datum can make a factor 0 on more than that."""
+        if self.sign(expr):
+            return True
+        if expr.is_Mul or expr.is_Pow or isinstance(expr, sp.Abs):
+            return all(map(self.nonzero, expr.args if expr.is_Mul else expr.args[:1]))
+        lines = (linear(expr, x) for x in parameters_of(expr) if not nt.is_discrete(x))
+        return any(line and self.nonzero(line[0]) for line in lines)
+
     def zero(self, expr: Expr) -> bool:
         if expr.is_Number or isinstance(expr, (*_ALWAYS_POSITIVE, sp.Integral)):
             return bool(expr == 0)

@@ -12,7 +12,9 @@ from symbayes.evaluate.algebra import linear, split
 from symbayes.model.region import Region
 from symbayes.notation import parameters_of, symbols_of
 
-Bound = tuple[int, Expr]  # 1 for x > value, −1 for x < value; 0 for a condition on the other variables
+# 1 for x > value, −1 for x < value, 0 for 0 < value: each as strict as the inequality that is solved.
+# With None, the value is an indicator of the other variables.
+Bound = tuple[int | None, Expr]
 
 
 def as_limits(site: Site) -> Iterator[Rewrite]:
@@ -24,13 +26,13 @@ def as_limits(site: Site) -> Iterator[Rewrite]:
         if isinstance(condition, nt.Whole) or symbols_of(z) & on_simplex:
             continue
         if isinstance(condition, nt.Vanishes):
-            if any(
-                not term.discrete(x) and (line := linear(z, x)) and site.region.sign(line[0])
-                for x in term.limits
-            ):
-                yield site.becoming(
-                    [], "null set", "A continuous parameter equals any one value with probability 0."
-                )
+            never_zero, factor = split(z, lambda f: not site.region.nonzero(f))
+            if factor == 1:
+                reason = "A continuous parameter equals any one value with probability 0."
+                yield site.becoming([], "null set", reason)
+            elif parameters_of(never_zero):
+                simpler = replace(term, integrand=rest * nt.Vanishes(factor))
+                yield site.becoming([simpler], "null set", "The other factor is 0 with probability 0.")
             elif all(map(term.discrete, parameters_of(z) & term.limits.keys())):
                 both = replace(term, integrand=rest * nt.NonNegative(z) * nt.NonNegative(-z))
                 yield site.becoming([both], "equality", "The equality bounds the sum from both sides.")
@@ -40,8 +42,13 @@ def as_limits(site: Site) -> Iterator[Rewrite]:
         others = [b for b in site.powers if isinstance(b, nt.Indicator)]
         solved = {x: pieces for x in choices if (pieces := _solve(z, x, site.region)) is not None}
         # The ends of a chain go first, so that its middle is left with both its neighbours done.
+        # A sum to infinity goes last, as it can only be the outermost.
         ranks = {
-            x: (term.discrete(x), sum(x in symbols_of(b) for b in others), _steepness(pieces))
+            x: (
+                term.discrete(x) * (1 + (term.limits[x][1] == sp.oo)),
+                sum(x in symbols_of(b) for b in others),
+                _steepness(pieces),
+            )
             for x, pieces in solved.items()
         }
         for x in sorted(solved, key=ranks.__getitem__):
@@ -54,7 +61,9 @@ def as_limits(site: Site) -> Iterator[Rewrite]:
 
 def _steepness(pieces: list[list[Bound]]) -> Expr:
     """A limit that moves fast with the other variables shears the mass into a thin ridge."""
-    lines = (linear(value, y) for bounds in pieces for _, value in bounds for y in parameters_of(value))
+    lines = (
+        linear(value, y) for bounds in pieces for side, value in bounds if side for y in parameters_of(value)
+    )
     return max((abs(line[0]) for line in lines if line and line[0].is_Number), default=sp.S.One)
 
 
@@ -70,7 +79,12 @@ def _solve(z: Expr, x: Expr, region: Region) -> list[list[Bound]] | None:
         slope, intercept = line
         if sign := region.sign(slope):
             return [[(sign, -intercept / slope)]]
-        return [[(s, -intercept / slope), (0, s * slope)] for s in (1, -1)] if parameters_of(slope) else None
+        if not parameters_of(slope):
+            return None
+        sloping: list[list[Bound]] = [
+            [(s, -intercept / slope), (None, nt.Positive(s * slope))] for s in (1, -1)
+        ]
+        return sloping if region.nonzero(slope) else [*sloping, [(0, intercept), (None, nt.Vanishes(slope))]]
     signs = {b: region.sign(b) for b in powers_of(z, region)} if z.is_Mul else {}
     if unsigned := [b for b, s in signs.items() if not s]:
         powers = powers_of(z, region)
@@ -80,7 +94,8 @@ def _solve(z: Expr, x: Expr, region: Region) -> list[list[Bound]] | None:
             and all(s >= 0 or powers[b].is_Integer for b, s in signs.items())
         ):
             flips = sum(s < 0 and powers[b] % 2 == 1 for b, s in signs.items())
-            return _solve((-1) ** flips * unsigned[0], x, region)
+            if (simpler := (-1) ** flips * unsigned[0]) != z:
+                return _solve(simpler, x, region)
     varying = [t for t in sp.Add.make_args(z) if x in symbols_of(t)]
     if len(varying) == 1 and (pieces := _invert(varying[0], z - varying[0], x, region)) is not None:
         return pieces
@@ -123,8 +138,9 @@ def _cut(term: Term, x: Expr, bounds: list[Bound], strict: bool, region: Region)
     if not bounds:
         return [term]
     (side, value), others = bounds[0], bounds[1:]
-    if side == 0:
-        return _cut(replace(term, integrand=term.integrand * nt.Positive(value)), x, others, strict, region)
+    if not side:
+        condition = value if side is None else (nt.Positive if strict else nt.NonNegative)(value)
+        return _cut(replace(term, integrand=term.integrand * condition), x, others, strict, region)
     near, far = term.limits[x][::side]
     inside: type[nt.Indicator] = nt.Positive
     if x.is_integer:

@@ -29,7 +29,10 @@ def cases(site: Site) -> Iterator[Rewrite]:
                     RULE, REASON, term.expr, sp.Sum(nt.Label("pieces"), (sp.Dummy("j"), 1, len(terms))), terms
                 )
         elif node not in site.powers or isinstance(node, sp.Abs):
-            signs = [term.integrand.xreplace({node: _on_side(node, s)}) * nt.Positive(s * z) for s in (1, -1)]
+            # z may be 0 on a whole stretch, as |x| − x is, so one of the sides takes that case.
+            closed = -1 if isinstance(node, nt.Positive) else 1
+            sides = {closed: nt.NonNegative(closed * z), -closed: nt.Positive(-closed * z)}
+            signs = [term.integrand.xreplace({node: _on_side(node, s)}) * sides[s] for s in (1, -1)]
             yield site.becoming([replace(term, integrand=f) for f in signs], RULE, REASON)
 
 

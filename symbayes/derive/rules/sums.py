@@ -38,9 +38,13 @@ def _values(site: Site, x: Expr, most: int) -> list[Expr] | None:
 
 
 def _by_neighbours(site: Site) -> list[Expr]:
-    """Variable elimination: first the variable whose factors involve the fewest others."""
+    """Variable elimination: first the variable whose factors involve the fewest others. A sum to infinity
+    goes last, as it can only be the outermost."""
     discrete = [x for x in site.term.limits if site.term.discrete(x)]
-    return sorted(discrete, key=lambda x: len(parameters_of(product(site.involving(x)))))
+    return sorted(
+        discrete,
+        key=lambda x: (site.term.limits[x][1] == sp.oo, len(parameters_of(product(site.involving(x))))),
+    )
 
 
 def _ranges_on(site: Site, x: Expr) -> bool:
@@ -65,13 +69,14 @@ def listed(site: Site) -> Iterator[Rewrite]:
     """A few values, or listed ones, are written out."""
     for x in _by_neighbours(site):
         # A change point: each of its values sorts the rows into groups that have their own statistics.
-        sorts_rows = any(
-            x in parameters_of(t) and nt.columns_of(t)
+        # Likewise each value puts a kink at its own place in a continuous parameter.
+        cuts = any(
+            x in parameters_of(t) and (nt.columns_of(t) or not all(map(nt.is_discrete, parameters_of(t))))
             for t in site.term.integrand.atoms(nt.Indicator, sp.Abs)
         )
-        if (values := _values(site, x, MANY if sorts_rows else FEW)) is None:
+        if (values := _values(site, x, MANY if cuts else FEW)) is None:
             continue
-        if _ranges_on(site, x) or sorts_rows:
+        if _ranges_on(site, x) or cuts:
             yield _cases(site, x, values)
         else:
             part = product(site.involving(x))

@@ -15,7 +15,7 @@ from symbayes.evaluate.quadrature import gauss, nested
 from symbayes.evaluate.quadrature.charts import Kind, chart
 from symbayes.evaluate.quadrature.integrand import Integrand
 from symbayes.evaluate.quadrature.plan import Plan, Unbounded
-from symbayes.notation import is_constant
+from symbayes.notation import columns_of, is_constant
 from symbayes.precision import precision
 
 MAX_PROVED_DIMENSIONS, MAX_DIMENSIONS = 3, 15
@@ -24,7 +24,10 @@ BOUND_BITS = 128  # of the constants that error bounds start from
 
 def enclose(part: Expr, evaluator: Evaluator, bits: int) -> Enclosure:
     if not is_constant(part):
-        raise OutOfReach(nested.BY_ROW)
+        if columns_of(part):
+            raise OutOfReach(nested.BY_ROW)
+        name = part.limits[-1][0].name
+        raise OutOfReach(f"{name} has no fixed end, inside a sum over another parameter. Truncate its prior.")
     if isinstance(part, sp.Sum):
         from symbayes.evaluate.quadrature.infinite_sums import enclose_sum
 

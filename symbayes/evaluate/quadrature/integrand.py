@@ -15,6 +15,7 @@ from symbayes import notation as nt
 from symbayes.evaluate.algebra import bottom_up, degree, split
 from symbayes.evaluate.arithmetics import discs, floats
 from symbayes.evaluate.arithmetics.envelopes import INF, Envelopes, Interval, ZetaPastPole
+from symbayes.evaluate.arithmetics.grids import BALL_GRID
 from symbayes.evaluate.arithmetics.taylor import Array, Taylor, rounded
 from symbayes.evaluate.closed import Closed
 from symbayes.evaluate.functions import function_of, program_of
@@ -112,6 +113,19 @@ class Integrand:
         with np.errstate(all="ignore"):
             inputs = [np.exp(u) if a.logarithmic else u for a, u in zip(self.axes, points, strict=True)]
             return self._on_floats(*inputs)
+
+    @cached_property
+    def _on_balls(self) -> Callable[..., Any]:
+        return self.function(BALL_GRID)
+
+    def log_values_in_balls(self, points: Sequence[Array]) -> Array:
+        """The same, slowly, at any size; nan where f has no value."""
+        us = (np.frompyfunc(arb, 1, 1)(u) for u in points)
+        values = self._on_balls(
+            *(np.exp(u) if a.logarithmic else u for a, u in zip(self.axes, us, strict=True))
+        )
+        sizes = (arb(x).abs_upper() for x in np.ravel(values))
+        return np.array([-inf if x == 0 else float(x.log()) if x.is_finite() else np.nan for x in sizes])
 
     @cached_property
     def _on_envelopes(self) -> list[Callable[..., Interval]]:

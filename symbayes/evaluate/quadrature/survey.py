@@ -119,8 +119,12 @@ class Survey:
             (1.5 * hi, hi) if lo == -inf else (lo, 1.5 * lo if hi == inf else hi) for lo, hi in box.sides
         )
         near = Box(tuple(sides))
-        values = self.f.log_values(self._grid([near], [np.linspace(-1, 1, 9)] * self.dimensions)[0])
-        return float(np.max(np.nan_to_num(values, nan=-inf, neginf=-inf))) + near.log_volume + 4
+        points = self._grid([near], [np.linspace(-1, 1, 9)] * self.dimensions)[0]
+        values = self.f.log_values(points)
+        if not np.isfinite(values).all():  # floats overflow and underflow where the integrand does not
+            values = self.f.log_values_in_balls(points)
+        # A lone point with no value is a singular end. A box with none at all is unknown.
+        return inf if np.isnan(values).all() else float(np.nanmax(values)) + near.log_volume + 4
 
     def _grid(self, boxes: Sequence[Box], offsets: Sequence[Array]) -> tuple[list[Array], list[Array]]:
         """Points at these offsets in [−1, 1] along each axis of each box, and the half-widths."""
