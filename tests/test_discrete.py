@@ -97,3 +97,9 @@ def test_an_estimate_is_not_misled_by_floats_that_overflow():
         "x ~ NegativeBinomial(2.5, 0.4)", "z ~ Beta(2.1, 2)", "y ~ Poisson((x + 1) * z)", values="y = [0, 2]"
     )
     assert float(found) == pytest.approx(quad(f, 0, 1, epsabs=0, epsrel=1e-11)[0], rel=1e-9)
+
+
+def test_an_equality_among_three_sums():
+    lines = [f"{name} ~ DiscreteUniform(1, 12)" for name in "abc"]
+    bs = [b for a in range(1, 12) for b in range(1, 13 - a)]
+    assert agrees(evidence(*lines, "given a + b == c", "y ~ Uniform(0, b)"), sum(1 / b for b in bs) / len(bs))

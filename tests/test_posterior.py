@@ -1,11 +1,12 @@
 """Posteriors against SciPy's distributions and against fractions."""
 
 from fractions import Fraction as F
-from math import comb
+from math import comb, log
 
 import pytest
 from conftest import agrees
 from scipy import stats
+from scipy.integrate import quad
 
 import symbayes
 
@@ -90,3 +91,20 @@ def test_a_moment_that_does_not_exist_is_said_not_to():
     assert "mean" not in report
     assert "no mean" in " ".join(report.notes)
     assert agrees(report["upper"], float(stats.cauchy.ppf(0.975, 2)))
+
+
+def test_a_restriction_whose_probability_stays_an_integral():
+    model = "y = 0.7\nhypothesis H:\n    a ~ Weibull(2, scale=1)\n    b ~ LogUniform(1, 2)\n    given a < b\n    y ~ Normal(a, sd=1)"
+
+    def mass(top):
+        return quad(
+            lambda a: stats.weibull_min.pdf(a, 2) * stats.norm.pdf(0.7, a) * log(2 / max(a, 1)),
+            0,
+            top,
+            points=[min(1, top)],
+            epsrel=1e-12,
+        )[0]
+
+    median = float(symbayes.posterior(model, of="a^2", get=["median"])["median"])
+    assert mass(median**0.5) / mass(2) == pytest.approx(0.5, rel=1e-9)
+    assert "laplace.H" in symbayes.laplace(model, basis=["a=log"], get=["laplace.H"])

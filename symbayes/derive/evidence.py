@@ -126,6 +126,8 @@ def _share_given(h: Hypothesis, work: Integrator, region: Region) -> Expr:
         term.expr,
     )
     share = work.integrate(term, Region(region.facts, {}))
+    # An integral that is left gets variables of its own, out of reach of later substitutions.
+    share = share.xreplace({x: sp.Dummy(x.name, **x.assumptions0) for x in term.limits})
     if region.zero(share):
         raise InputError(
             f"{h.place}: the prior of {h.name} gives its `given` probability 0. Loosen the condition."

@@ -23,7 +23,7 @@ def _values(site: Site, x: Expr, most: int) -> list[Expr] | None:
     if (
         not x.is_integer
         or (x.is_Dummy and x.name == "i")
-        or not nt.is_constant(hi - lo)
+        or not nt.is_constant(sp.Tuple(lo, hi))
         or (hi - lo).has(sp.oo, -sp.oo)
     ):
         return None
