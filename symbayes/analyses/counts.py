@@ -15,7 +15,7 @@ from symbayes.analyses.contest import Side, contest, extended, relation, restric
 from symbayes.analyses.contest import data as symbols
 from symbayes.analyses.exact_tests import binomial_test
 from symbayes.analyses.plans import listed
-from symbayes.analyses.proportions import MAX_GROUPS, beta_prior, differing, with_values
+from symbayes.analyses.proportions import beta_prior, differing, numbered, with_values
 from symbayes.analyses.question import Question
 from symbayes.analyses.table import MAX_CELLS, Counts
 from symbayes.errors import InputError, Undefined, excerpt
@@ -182,11 +182,7 @@ def rates(
     """Do Poisson rates differ? Each group is a pair (events, exposure), or the text 'events/exposure'."""
     if not groups and options.get("symbolic"):
         groups, prior = (sp.symbols("k1 t1"), sp.symbols("k2 t2")), prior or sp.symbols("a b")
-    sign, numbers = relation(alternative), range(1, len(groups) + 1)
-    if not 2 <= len(groups) <= MAX_GROUPS:
-        raise InputError(
-            f"rates takes from 2 to {MAX_GROUPS} groups, not {len(groups)}. Write them as 12/30 25/28."
-        )
+    sign, numbers = relation(alternative), numbered(groups, "rates", "12/30 25/28")
     values: dict[str, fmpq] = {}
     for i, group in zip(numbers, groups, strict=True):
         events, exposure = pair(group, f"group {i}", "K/T")

@@ -123,6 +123,4 @@ def _with_event(question: Question, belief: Posterior, text: str) -> Question:
         return [*question.steps(), *(replace(step, section="Probability of the event") for step in found)]
 
     targets = {**question.targets, "probability": Target(label, chance)}
-    if question.targets:
-        return replace(question, targets=targets, steps=steps, result="probability")
     return replace(question, targets=targets, steps=steps, result="probability")

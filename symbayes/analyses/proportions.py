@@ -52,6 +52,14 @@ def with_values(question: Question, values: dict[str, fmpq]) -> Question:
     )
 
 
+def numbered(groups: Sequence[object], command: str, example: str) -> range:
+    if not 2 <= len(groups) <= MAX_GROUPS:
+        raise InputError(
+            f"{command} takes from 2 to {MAX_GROUPS} groups, not {len(groups)}. Write them as {example}."
+        )
+    return range(1, len(groups) + 1)
+
+
 def differing(rates: Sequence[str], sign: str, lines: Sequence[str]) -> Side:
     """H1 for some rates that `lines` leaves independent: they differ, or they are in order."""
     if len(rates) == 2:
@@ -74,11 +82,7 @@ def proportions(
     """Do the rates differ? Each group is a pair (cases, trials), or the text 'cases/trials'."""
     if not groups and options.get("symbolic"):
         groups = (sp.symbols("k1 n1"), sp.symbols("k2 n2"))
-    sign, numbers = relation(alternative), range(1, len(groups) + 1)
-    if not 2 <= len(groups) <= MAX_GROUPS:
-        raise InputError(
-            f"proportions takes from 2 to {MAX_GROUPS} groups, not {len(groups)}. Write them as 1/30 3/10."
-        )
+    sign, numbers = relation(alternative), numbered(groups, "proportions", "1/30 3/10")
     values: dict[str, fmpq] = {}
     for i, group in zip(numbers, groups, strict=True):
         values[f"k{i}"], values[f"n{i}"] = cases_in_trials(group, f"group {i}")

@@ -21,9 +21,20 @@ def function_of(
     expr: Expr, variables: Sequence[Expr], arithmetic: Arithmetic, closed: Closed
 ) -> Callable[..., Any]:
     """The expression at the data, as a function of its parameters."""
+    fixed = {e: arithmetic.lift(closed(e)) for e in constants_of(expr, variables)}
+    return function_at(fixed, expr, variables, arithmetic, closed)
+
+
+def constants_of(expr: Expr, variables: Sequence[Expr]) -> list[Expr]:
+    return [e for e in program_of(expr).inputs if e not in variables]
+
+
+def function_at(
+    fixed: dict[Expr, Any], expr: Expr, variables: Sequence[Expr], arithmetic: Arithmetic, closed: Closed
+) -> Callable[..., Any]:
+    """The same, with its constants already in the arithmetic's numbers."""
     program = program_of(expr)
     run = program.bind(arithmetic, closed.rows)
-    fixed = {e: arithmetic.lift(closed(e)) for e in program.inputs if e not in variables}
 
     def evaluate(*values: Any) -> Any:
         known = fixed | dict(zip(variables, values, strict=True))

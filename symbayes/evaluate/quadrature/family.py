@@ -17,7 +17,7 @@ from symbayes.evaluate.algebra import linear, split
 from symbayes.evaluate.arithmetics import discs, extended
 from symbayes.evaluate.arithmetics.envelopes import Envelopes, Interval, between
 from symbayes.evaluate.arithmetics.grids import BALL_GRID
-from symbayes.evaluate.functions import program_of
+from symbayes.evaluate.functions import constants_of, function_at
 from symbayes.evaluate.many import Many
 from symbayes.evaluate.program import Arithmetic
 from symbayes.evaluate.quadrature import BOUND_BITS
@@ -65,25 +65,18 @@ class Family(Integrand):
         self.many, self.bits, self.degrees, self.breadth = many, bits, [inf] * len(self.axes), many.count
 
     def compiled(self, expr: Expr, arithmetic: Arithmetic, closed: object = None) -> Callable[..., Any]:
-        program = program_of(expr)
-        run = program.bind(arithmetic, self.closed.rows)
-        constants = [e for e in program.inputs if e not in self.symbols]
+        constants = constants_of(expr, self.symbols)
         values = (self._lifted(value, arithmetic) for value in self.many.values(constants, self.bits))
         fixed = dict(zip(constants, values, strict=True))
-
-        def evaluate(*xs: Any) -> Any:
-            known = fixed | dict(zip(self.symbols, xs, strict=True))
-            return run([known[e] for e in program.inputs])[0]
-
-        return evaluate
+        return function_at(fixed, expr, self.symbols, arithmetic, self.closed)
 
     def _lifted(self, value: Any, arithmetic: Arithmetic) -> Any:
         if type(value) is not list:
             return arithmetic.lift(value)
-        by_box = arithmetic is not BALL_GRID and not isinstance(arithmetic, extended.Extended)
-        shape = (-1,) + (1,) * (len(self.axes) + by_box)
+        by_row = (-1,) + (1,) * len(self.axes)
         if isinstance(arithmetic, extended.Extended):
-            return extended.rounded(np.array(value, object).reshape(shape))
+            return extended.rounded(np.array(value, object).reshape(by_row))
+        shape = by_row if arithmetic is BALL_GRID else (*by_row, 1)  # bounds have an axis for the boxes too
         if isinstance(arithmetic, discs.Discs):
             return discs.constants(value, shape)
         if isinstance(arithmetic, Envelopes):

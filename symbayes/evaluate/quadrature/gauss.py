@@ -66,6 +66,15 @@ def scaled_nodes(
     return nodes, weights
 
 
+@lru_cache(maxsize=4096)
+def extended_nodes(
+    axis: Axis, side: tuple[float, float], n: int, shape: tuple[int, ...]
+) -> list[extended.Rounded]:
+    """The nodes and the weights along one axis, in the processor's floats."""
+    with precision(96):
+        return [extended.rounded(x.reshape(shape)) for (x,) in scaled_nodes([axis], (side,), [n])]
+
+
 def extended_rule(plan: Plan, evaluator: Evaluator) -> Rule:
     """The same rule in the processor's floats. Its ball is not finite where they cannot vouch for it."""
 
@@ -73,10 +82,9 @@ def extended_rule(plan: Plan, evaluator: Evaluator) -> Rule:
     def f() -> Callable[..., Any]:
         return plan.f.function(extended.Extended(plan.dimensions), evaluator.balls_at(96, plan.bits + 8))
 
-    @cache
     def along(j: int, side: tuple[float, float], n: int) -> list[extended.Rounded]:
-        shape = [-1 if i == j else 1 for i in range(plan.dimensions)]
-        return [extended.rounded(x.reshape(shape)) for (x,) in scaled_nodes([plan.f.axes[j]], (side,), [n])]
+        shape = tuple(-1 if i == j else 1 for i in range(plan.dimensions))
+        return extended_nodes(plan.f.axes[j], side, n, shape)
 
     def slab(nodes: Sequence[extended.Rounded], weights: Sequence[extended.Rounded]) -> arb:
         value = f()(*nodes)

@@ -111,8 +111,10 @@ class Integrand:
     def log_values(self, points: Sequence[Array]) -> Array:
         """ln|f| at points in u, unproved."""
         with np.errstate(all="ignore"):
-            inputs = [np.exp(u) if a.logarithmic else u for a, u in zip(self.axes, points, strict=True)]
-            return self._on_floats(*inputs)
+            return self._on_floats(*self._inputs(points))
+
+    def _inputs(self, points: Sequence[Array]) -> list[Array]:
+        return [np.exp(u) if a.logarithmic else u for a, u in zip(self.axes, points, strict=True)]
 
     @cached_property
     def _on_balls(self) -> Callable[..., Any]:
@@ -120,10 +122,7 @@ class Integrand:
 
     def log_values_in_balls(self, points: Sequence[Array]) -> Array:
         """The same, slowly, at any size; nan where f has no value."""
-        us = (np.frompyfunc(arb, 1, 1)(u) for u in points)
-        values = self._on_balls(
-            *(np.exp(u) if a.logarithmic else u for a, u in zip(self.axes, us, strict=True))
-        )
+        values = self._on_balls(*self._inputs([np.frompyfunc(arb, 1, 1)(u) for u in points]))
         sizes = (arb(x).abs_upper() for x in np.ravel(values))
         return np.array([-inf if x == 0 else float(x.log()) if x.is_finite() else np.nan for x in sizes])
 

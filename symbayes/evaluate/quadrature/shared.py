@@ -25,7 +25,7 @@ from symbayes.evaluate.evaluator import GUARD_BITS, residuals
 from symbayes.evaluate.functions import program_of
 from symbayes.evaluate.many import Many
 from symbayes.evaluate.quadrature import BOUND_BITS, chart_kinds, ellipses, gauss
-from symbayes.evaluate.quadrature.charts import Axis, Chart, Sides, chart
+from symbayes.evaluate.quadrature.charts import Chart, Sides, chart
 from symbayes.evaluate.quadrature.family import Family, kernel
 from symbayes.evaluate.quadrature.layout import Layout, Panel, layout
 from symbayes.evaluate.quadrature.survey import Box, ceiling
@@ -131,15 +131,12 @@ def _sums_in_floats(f: Family, nodes: Layout) -> Array:
     if f.bits < extended.BITS:
         with suppress(FloatingPointError, OverflowError), precision(96), np.errstate(all="raise"):
             function = f.compiled(extended.with_log1p(f.expr), extended.Extended(1))
-            rules = (_extended_nodes(f.axes, panel.sides, panel.points) for panel in nodes if panel.points)
+            rules = (
+                gauss.extended_nodes(f.axes[0], p.sides[0], p.points[0], (1, -1)) for p in nodes if p.points
+            )
             total = extended.add(*(extended.weighted_total(function(x), w) for x, w in rules))
             return extended.balls(total).ravel() + np.full(f.breadth, arb(0))
     return np.full(f.breadth, arb.nan())
-
-
-@lru_cache(maxsize=4096)
-def _extended_nodes(axes: tuple[Axis, ...], sides: Sides, points: tuple[int, ...]) -> list[extended.Rounded]:
-    return [extended.rounded(x[None]) for (x,) in gauss.scaled_nodes(axes, sides, points)]
 
 
 def _sums_in_balls(f: Family, nodes: Layout) -> Array:
