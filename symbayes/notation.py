@@ -59,6 +59,10 @@ class Named(Carrier):
         return super().__new__(cls, name, content, content)
 
 
+class Constant(Named):
+    """A number such as ln 2. It prints as its formula, but SymPy cannot see it, and so guess its sign."""
+
+
 class Implicit(Carrier):
     """A number with no formula, such as a mode or a quantile. Its content, called with the evaluator
     and a number of bits, returns an Arb ball that is proved to contain it."""

@@ -15,7 +15,7 @@ from symbayes import InputError
 from symbayes.analyses.answer import answer
 from symbayes.analyses.question import Question, Target
 from symbayes.cli import run
-from symbayes.evaluate.evaluator import Enclosure
+from symbayes.evaluate.enclosure import Estimated, Proved
 from symbayes.evaluate.facts import Facts
 from symbayes.notation import Implicit
 
@@ -101,13 +101,13 @@ def test_a_power_of_ten_too_large_to_write_out():
 
 
 def test_an_estimate_settles_only_what_its_error_allows():
-    estimate = Implicit("x", lambda *_: Enclosure(arb(3.14, 0.003), proved=False, obstacle="few samples"))
+    estimate = Implicit("x", lambda *_: Estimated(arb(3.14, 0.003), obstacle="few samples"))
     verdicts = [of_number(estimate, p) for p in ("3.14", "3.15", "3.141", "157/50", ">3.14", ">3")]
     assert verdicts == ["holds", "false", "undecided", "undecided", "undecided", "holds"]
 
 
 def test_a_fraction_is_refuted_by_a_certified_value_but_not_proved():
-    third = Implicit("x", lambda *_: Enclosure(arb(1) / 3))
+    third = Implicit("x", lambda *_: Proved(arb(1) / 3))
     verdicts = [of_number(third, p) for p in ("1/3", "333333333333/1000000000000", "0.33333333333333333333")]
     assert verdicts == ["undecided", "false", "holds"]
 

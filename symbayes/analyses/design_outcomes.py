@@ -16,7 +16,8 @@ from symbayes.analyses.repetition import Value, enclosures, implicit
 from symbayes.analyses.shapes import Columns, row_of, shapes
 from symbayes.analyses.tallies import Counts, Tally
 from symbayes.errors import InputError
-from symbayes.evaluate.evaluator import GUARD_BITS, Enclosure, Engine, Evaluator
+from symbayes.evaluate.enclosure import Enclosure, resting_on
+from symbayes.evaluate.evaluator import GUARD_BITS, Engine, Evaluator
 from symbayes.precision import precision
 
 FINDINGS = ("decisive", "misleading", "inconclusive")
@@ -85,15 +86,15 @@ class Outcomes:
         if (bits := max(BITS, bits, *self._sums)) not in self._sums:
             columns = self._columns()
             found = enclosures(self.template, ["evidence.H1", "evidence.H0"], columns, bits + 8, self.engine)
-            proved = all(each.proved for column in found for each in column)
+            grounds = [each for column in found for each in column]
             with precision(bits + GUARD_BITS):
                 self._leanings = self._leanings or [
                     0 if a.ball == b.ball == 0 else self._leaning(a.ball / b.ball, columns, i)
                     for i, (a, b) in enumerate(zip(*found, strict=True))
                 ]
                 self._sums[bits] = {
-                    (side, way): Enclosure(
-                        sum((each.ball for each in self._those(column, way)), arb(0)), proved
+                    (side, way): resting_on(
+                        grounds, sum((each.ball for each in self._those(column, way)), arb(0))
                     )
                     for side, column in zip(("H1", "H0"), found, strict=True)
                     for way in (1, 0, -1)

@@ -68,7 +68,7 @@ def rows_in(expr: Expr) -> int:
 
 def in_floats(expr: Expr, land: Landscape) -> Density:
     with precision(128):
-        function = FLOAT_JETS.function(expr, land.variables, land.evaluator.balls_at(128, 53))
+        function = FLOAT_JETS.function(expr, land.variables, land.evaluator.trusting.balls_at(128, 53))
 
     def at(points: Array) -> Array:
         chunks = np.array_split(points, 1 + len(points) * min(rows_in(expr), 256) // 200_000)

@@ -18,7 +18,8 @@ from symbayes.derive.integrator import dimensions
 from symbayes.derive.marginal import Marginal, inside, span
 from symbayes.errors import OutOfReach
 from symbayes.evaluate.curves import POINT, at_point
-from symbayes.evaluate.evaluator import Enclosure, Evaluator
+from symbayes.evaluate.enclosure import Enclosure
+from symbayes.evaluate.evaluator import Evaluator
 from symbayes.evaluate.monotone import Crossing, near
 from symbayes.model.region import Region
 from symbayes.read.numbers import written

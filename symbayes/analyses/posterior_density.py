@@ -19,7 +19,8 @@ from symbayes.derive.term import Term
 from symbayes.errors import OutOfReach
 from symbayes.evaluate.algebra import split
 from symbayes.evaluate.curves import POINT, Piece, at_point, piece_at
-from symbayes.evaluate.evaluator import Enclosure, Evaluator
+from symbayes.evaluate.enclosure import Enclosure, Estimated
+from symbayes.evaluate.evaluator import Evaluator
 from symbayes.evaluate.program import plain
 from symbayes.model.distributions.base import Distribution
 
@@ -88,7 +89,7 @@ class Density:
         """At a point or over a ball, inside one piece."""
         piece = piece_at(self.pieces, x, self.facts.evaluator, bits)
         if piece is None:
-            return Enclosure(arb.nan(), obstacle="the density has a corner there")
+            return Estimated(arb.nan(), "the density has a corner there")
         return at_point(self.differentiated(piece.formula, order), x, evaluator, bits)
 
     def unnormalised(self, x: fmpq, evaluator: Evaluator, bits: int) -> Enclosure:

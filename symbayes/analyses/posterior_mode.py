@@ -1,5 +1,6 @@
 """The highest point of a density."""
 
+from dataclasses import replace
 from functools import cache
 from math import inf
 
@@ -12,7 +13,8 @@ from symbayes.derive.families import Slope
 from symbayes.derive.marginal import inside
 from symbayes.errors import OutOfReach, Undefined
 from symbayes.evaluate.curves import POINT, Piece
-from symbayes.evaluate.evaluator import Enclosure, Evaluator
+from symbayes.evaluate.enclosure import Enclosure
+from symbayes.evaluate.evaluator import Evaluator
 from symbayes.evaluate.monotone import Crossing, near
 from symbayes.evaluate.summit import Top
 
@@ -88,7 +90,7 @@ def _peak(density: Density, start: float, lo: fmpq, hi: fmpq) -> Expr:
     def enclose(evaluator: Evaluator, bits: int) -> Enclosure:
         def fall(order: int, x: fmpq | arb, bits: int) -> Enclosure:
             found = density.derivative(order, x, evaluator, bits)
-            return Enclosure(found.ball.neg(exact=True), found.proved, found.obstacle)
+            return replace(found, ball=found.ball.neg(exact=True))
 
         if evaluator.engine not in searches:
             bend = (lambda x, b: fall(2, x, b)) if evaluator.engine == "auto" else None

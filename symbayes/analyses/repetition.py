@@ -20,7 +20,8 @@ from symbayes.analyses.request import Request
 from symbayes.analyses.shapes import Columns, row_of, shapes
 from symbayes.analyses.template import Template
 from symbayes.errors import InputError, OutOfReach, excerpt
-from symbayes.evaluate.evaluator import GUARD_BITS, Enclosure, Engine, Evaluator, residuals
+from symbayes.evaluate.enclosure import Enclosure, Estimated, Proved
+from symbayes.evaluate.evaluator import GUARD_BITS, Engine, Evaluator, residuals
 from symbayes.evaluate.facts import Facts
 from symbayes.precision import precision
 from symbayes.read.numbers import items, positive, written
@@ -70,7 +71,7 @@ class Value:
 
     def enclose(self, bits: int) -> Enclosure:
         if self.formula.is_infinite:
-            return Enclosure(arb("inf" if self.formula > 0 else "-inf"))
+            return Proved(arb("inf" if self.formula > 0 else "-inf"))
         return self.evaluator.enclose(self.formula, bits)
 
     def against(self, level: fmpq) -> int:
@@ -99,7 +100,7 @@ def whole(number: fmpq | int, proved: bool) -> Expr:
     """A place that was found by comparing numbers, which is only as sure as they are."""
     if proved:
         return nt.rational(fmpq(number))
-    return implicit(lambda *_: Enclosure(arb(number), proved=False))
+    return implicit(lambda *_: Estimated(arb(number)))
 
 
 @contextmanager
@@ -125,7 +126,7 @@ def enclosures(
             values = shape.many.column(formula, bits) if shape.many else ()
             with precision(bits + GUARD_BITS):
                 for i, ball in zip(shape.rows, map(arb, values), strict=False):
-                    column[i] = Enclosure(ball) if ball.is_finite() else None
+                    column[i] = Proved(ball) if ball.is_finite() else None
     for name, column in zip(names, found, strict=True):
         for i in (i for i in rows if column[i] is None):
             progress.advance(f"evaluating {name}", i, len(rows))

@@ -14,7 +14,8 @@ from symbayes import progress
 from symbayes.analyses.repetition import Value, enclosures, implicit, placed, spelled, whole
 from symbayes.analyses.template import Template
 from symbayes.errors import InputError, OutOfReach
-from symbayes.evaluate.evaluator import GUARD_BITS, Enclosure, Engine, Evaluator
+from symbayes.evaluate.enclosure import Enclosure, Estimated
+from symbayes.evaluate.evaluator import GUARD_BITS, Engine, Evaluator
 from symbayes.evaluate.monotone import Crossing
 from symbayes.evaluate.summit import Top
 from symbayes.notation import data_of
@@ -145,7 +146,7 @@ class Search:
         x = points[last if j == last and i > 0 and not self.counted else i]
         sure = self.proved and (j - i < 2 if self.counted else i == j)
         value = f.value(x, f.engine)
-        estimate = implicit(lambda _, bits: replace(value.enclose(bits), proved=False))
+        estimate = implicit(lambda _, bits: Estimated(value.enclose(bits).ball))
         return Extreme(whole(x, sure), value.alone() if sure or value.formula.is_infinite else estimate, x)
 
     def _peak(self, points: tuple[fmpq, ...], way: int) -> Extreme:
@@ -165,7 +166,7 @@ class Search:
                     return replace(bound, obstacle=found.obstacle or bound.obstacle)
             with precision(bits + GUARD_BITS):
                 u, y, v = (self.f(x, bits, engine).ball for x in (a, m, b))
-                return Enclosure(y.union(u).union(2 * y - u).union(v).union(2 * y - v), False, found.obstacle)
+                return Estimated(y.union(u).union(2 * y - u).union(v).union(2 * y - v), found.obstacle)
 
         top(self.f.engine).narrowed(10)
         at = implicit(lambda engine, bits: top(engine).narrowed(bits))

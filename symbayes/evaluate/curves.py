@@ -7,7 +7,8 @@ from flint import arb, fmpq
 from sympy import Expr
 
 from symbayes import notation as nt
-from symbayes.evaluate.evaluator import GUARD_BITS, Enclosure, Evaluator
+from symbayes.evaluate.enclosure import Enclosure
+from symbayes.evaluate.evaluator import GUARD_BITS, Evaluator
 from symbayes.precision import precision
 
 POINT = nt.Datum("·x")  # the variable's value; no model can have this name

@@ -1,7 +1,7 @@
 """From a formula and data to a `Quantity`: the digits, and the status that says how they were got."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+from contextlib import suppress
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 import sympy as sp
@@ -12,9 +12,10 @@ from sympy import Expr
 from symbayes import notation as nt
 from symbayes.errors import OutOfReach, Undefined
 from symbayes.evaluate.arithmetics.balls import BALLS
-from symbayes.evaluate.arithmetics.exact import EXACT, TooLarge, expanded
+from symbayes.evaluate.arithmetics.exact import EXACT, TooLarge, expanded, has_hidden_sign
 from symbayes.evaluate.arithmetics.multiprecision import MPMATH, to_ball, to_mpf
 from symbayes.evaluate.closed import Closed, Data
+from symbayes.evaluate.enclosure import Enclosure, Estimated, Proved, Unproved
 from symbayes.evaluate.program import plain
 from symbayes.evaluate.rounding import ends, most_digits, round_ball, round_fraction, working_bits
 from symbayes.precision import precision
@@ -26,15 +27,6 @@ MAX_FRACTION_BITS = 332_193  # 100,000 digits
 GUARD_BITS = 64  # arithmetic on closed forms is cheap beside quadrature, so it runs this much finer
 
 
-@dataclass(frozen=True)
-class Enclosure:
-    """A ball around a value that has no closed form."""
-
-    ball: arb
-    proved: bool = True  # if not, the radius is an error estimate
-    obstacle: str = ""  # why it is no tighter, if asking for more bits would not help
-
-
 @lru_cache(maxsize=4096)
 def residuals(expr: Expr) -> frozenset[Expr]:
     """The parts that have no closed form: integrals, infinite sums and implicit numbers."""
@@ -44,10 +36,14 @@ def residuals(expr: Expr) -> frozenset[Expr]:
 
 
 class Evaluator:
-    """Evaluates formulas at one set of data, and remembers the integrals that it has done."""
+    """Evaluates formulas at one set of data, and remembers the integrals that it has done.
+
+    Its bare balls are proved: where one would rest on an estimate, it raises `Unproved`. An evaluator that
+    `trusts` estimates goes on, and all that it encloses is `Estimated`.
+    """
 
     def __init__(self, data: Data, engine: Engine = "auto") -> None:
-        self.data, self.engine = data, engine
+        self.data, self.engine, self.trusts = data, engine, engine != "auto"
         self._exact = Closed(data, EXACT, 0, _constant_or_too_large)
         self._balls: dict[tuple[int, int], Closed] = {}
         self._enclosures: dict[Expr, tuple[int, Enclosure]] = {}
@@ -56,7 +52,16 @@ class Evaluator:
     def extended(self, more: Data) -> "Evaluator":
         """With further data. The integrals that are free of those are still done here, once for all."""
         other = Evaluator({**self.data, **more}, self.engine)
-        other._lender = self
+        other._lender, other.trusts = self, self.trusts
+        return other
+
+    @cached_property
+    def trusting(self) -> "Evaluator":
+        """The same evaluator, for work that proves nothing."""
+        if self.trusts:
+            return self
+        other = self.extended({})
+        other.trusts = True
         return other
 
     def exact(self, expr: Expr, at: Data | None = None) -> Any:
@@ -74,13 +79,12 @@ class Evaluator:
         """The same, for use under `precision(working)`."""
 
         def other(expr: Expr) -> arb:
-            return (
-                arb.pi()
-                if expr == sp.pi
-                else arb.const_e()
-                if expr == sp.E
-                else self._residual(expr, bits).ball
-            )
+            if expr in (sp.pi, sp.E):
+                return arb.pi() if expr == sp.pi else arb.const_e()
+            found = self._residual(expr, bits)
+            if not (found.proved or self.trusts):
+                raise Unproved("it rests on an integral that can only be estimated")
+            return found.ball
 
         if (working, bits) not in self._balls:
             self._balls[working, bits] = Closed(self.data, BALLS, working, other)
@@ -92,8 +96,11 @@ class Evaluator:
             parts = [self._residual(part, bits) for part in filter(nt.is_constant, residuals(expr))]
             obstacle = next((part.obstacle for part in parts if part.obstacle), "")
             if self.engine == "mpmath":
-                return Enclosure(self._estimate(expr, bits, at), False, obstacle)
-            return Enclosure(arb(self.balls(bits)(expr, at)), all(part.proved for part in parts), obstacle)
+                return Estimated(self._estimate(expr, bits, at), obstacle)
+            if not self.trusts:
+                with suppress(Unproved):
+                    return Proved(arb(self.balls(bits)(expr, at)), obstacle)
+            return Estimated(arb(self.trusting.balls(bits)(expr, at)), obstacle)
 
     def approximate(self, expr: Expr, at: Data | None = None) -> float:
         """A float, for a plot or a choice of method."""
@@ -136,17 +143,24 @@ class Evaluator:
     def _residual(self, part: Expr, bits: int) -> Enclosure:
         if self._lender and all(d in self._lender.data for d in nt.data_of(part) if isinstance(d, nt.Datum)):
             # A search asks for ever more bits, so they are rounded up and the integral is seldom done again.
-            return self._lender._residual(part, bits if bits < 56 else (bits + 24) | 15)
+            exactly = bits < 56 or len(self.data) == len(self._lender.data)
+            return self._lender._residual(part, bits if exactly else (bits + 24) | 15)
         reached, found = self._enclosures.get(part, (0, None))
         if found is None or (reached < bits and not found.obstacle):
-            if isinstance(part, nt.Implicit):
-                found = part.content(self, bits)
-            else:
-                from symbayes.evaluate import quadrature  # NumPy is slow to load, and closed forms need none
-
-                found = quadrature.enclose(part, self, bits)
+            try:
+                found = self._worked_out(part, bits)
+            except Unproved:
+                guess = self.trusting._worked_out(part, bits)
+                found = Estimated(guess.ball, guess.obstacle)
             self._enclosures[part] = bits, found
         return found
+
+    def _worked_out(self, part: Expr, bits: int) -> Enclosure:
+        if isinstance(part, nt.Implicit):
+            return part.content(self, bits)  # type: ignore[no-any-return]
+        from symbayes.evaluate import quadrature  # NumPy is slow to load, and closed forms need none
+
+        return quadrature.enclose(part, self, bits)
 
     def _estimate(self, expr: Expr, bits: int, at: Data | None) -> arb:
         """mpmath's value. Its error is the change with the precision, and with each residual's own error."""
@@ -180,8 +194,13 @@ class Evaluator:
         if isinstance(expr, nt.Named):
             return self.at_data(expr.content)
         args = [*map(self.at_data, expr.args)]
-        large = expr.is_Pow and args[1].is_Rational and abs(args[1]) > 64
-        return nt.Power(*args) if large else expr.func(*args) if args else expr
+        if expr.is_Pow and not (args[1].is_Rational and abs(args[1]) <= 64):
+            return nt.Power(*args) if args[1].is_Rational or has_hidden_sign(args[0]) else sp.Pow(*args)
+        if isinstance(expr, sp.Abs | sp.log) and has_hidden_sign(args[0]):
+            return expr.func(*args, evaluate=False)
+        if expr.is_Pow and not args[1].is_Integer and has_hidden_sign(args[0]):
+            return nt.Power(*args)
+        return expr.func(*args) if args else expr
 
 
 def _constant_or_too_large(expr: Expr) -> Expr:

@@ -18,7 +18,8 @@ from symbayes.errors import OutOfReach, Undefined
 from symbayes.evaluate.closed import Data
 from symbayes.evaluate.evaluator import Evaluator
 from symbayes.evaluate.program import distinct_rows
-from symbayes.notation import Datum, Named, Prod, columns_of, fraction, symbols_of
+from symbayes.evaluate.truth import NO, YES, decide
+from symbayes.notation import Datum, Indicator, Named, Prod, columns_of, fraction, symbols_of
 from symbayes.read.watched import Watched
 
 T = TypeVar("T")
@@ -111,15 +112,18 @@ class Facts:
 
     def _rational(self, expr: Expr, at: Data | None) -> fmpq | None:
         try:
+            if _is_condition(expr):
+                return {YES: fmpq(1), NO: fmpq(0)}.get(decide(expr, self.evaluator, at=at))
             exact = self.evaluator.exact(expr, at)
         except Undefined:
             return None
-        if exact is not None:
-            return exact if isinstance(exact, fmpq) else None
-        for bits in (24, 200):  # only an indicator's ball can be exact
-            found = self.evaluator.enclose(expr, bits, at)
-            if found.ball.is_exact() and found.ball in (0, 1):
-                return fmpq(found.ball.unique_fmpz())
-            if not found.ball.overlaps(type(found.ball)(0.5, 0.5)) or found.ball.rad() < 0.25:
-                break
-        return None
+        return exact if isinstance(exact, fmpq) else None
+
+
+def _is_condition(expr: Expr) -> bool:
+    """Whether it is 0 or 1, by its form."""
+    if expr.is_Mul:
+        return all(map(_is_condition, expr.args))
+    if expr.is_Add:
+        return _is_condition(1 - expr) if 1 in expr.args and len(expr.args) == 2 else False
+    return _is_condition(expr.args[0]) if isinstance(expr, Prod) else isinstance(expr, Indicator)

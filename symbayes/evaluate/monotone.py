@@ -11,7 +11,8 @@ from math import log2
 from flint import arb, fmpq
 
 from symbayes import progress
-from symbayes.evaluate.evaluator import GUARD_BITS, Enclosure
+from symbayes.evaluate.enclosure import Enclosure, Estimated, Proved
+from symbayes.evaluate.evaluator import GUARD_BITS
 from symbayes.precision import precision
 
 MAX_STEPS = 60
@@ -48,7 +49,7 @@ class Crossing:
         with precision(2 * bits + 2 * GUARD_BITS):
             obstacle = self._narrow(bits)
             ball = arb(self.lo).union(arb(self.hi)) if self._signs == {1, -1} else arb.nan()
-        return Enclosure(ball, self._proved, obstacle)
+        return Proved(ball, obstacle) if self._proved else Estimated(ball, obstacle)
 
     def _narrow(self, bits: int) -> str:
         x, scale, extra = arb(self.start), arb(self.scale), 0

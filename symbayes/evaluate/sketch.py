@@ -172,7 +172,7 @@ class Sketch:
     def __init__(self, pieces: Sequence[Piece], x: Expr, evaluator: Evaluator, tolerance: float) -> None:
         self._panels: list[_Panel] = []
         with precision(BITS), np.errstate(all="ignore"):
-            closed = evaluator.balls_at(BITS, 53)
+            closed = evaluator.trusting.balls_at(BITS, 53)
             self._stretches = [
                 _Stretch(
                     float(p.lo if p.lo.is_infinite else closed(p.lo)),

@@ -8,7 +8,8 @@ from itertools import pairwise
 
 from flint import arb, fmpq
 
-from symbayes.evaluate.evaluator import GUARD_BITS, Enclosure
+from symbayes.evaluate.enclosure import Enclosure, Estimated, Proved
+from symbayes.evaluate.evaluator import GUARD_BITS
 from symbayes.precision import precision
 
 Function = Callable[[fmpq, int], Enclosure]  # the value at a point, to about so many bits
@@ -49,9 +50,9 @@ class Top:
             with precision(self._bits + GUARD_BITS):
                 self._round(step)
         if at_zero and self.width <= goal:
-            return Enclosure(arb(0), proved=False)
+            return Estimated(arb(0))
         with precision(bits + GUARD_BITS):
-            return Enclosure(arb(lo).union(arb(hi)), self.proved, FLAT * (self.width > goal))
+            return (Proved if self.proved else Estimated)(arb(lo).union(arb(hi)), FLAT * (self.width > goal))
 
     def _round(self, step: fmpq) -> None:
         before, guess = self.width, self._guess([*map(self._value, self.points)])

@@ -179,7 +179,7 @@ class Scope:
 
     def _log(self, x: Value) -> Value:
         self.needs.append((x, "the argument of log must be positive", nt.Positive))
-        return elementwise(lambda z: sp.log(z) if z.is_extended_positive is not False else _refuse(z), x)
+        return elementwise(lambda z: _refuse(z) if z.is_Number and z <= 0 else _sealed(sp.log(z)), x)
 
     def _repeat(self, values: Value, times: Value) -> Vector:
         vector = as_vector(values)
@@ -215,8 +215,14 @@ def _checked(expr: Expr) -> Expr:
     return expr
 
 
+def _sealed(value: Expr) -> Expr:
+    """Only Arb may decide the sign of a transcendental number."""
+    known = value.is_Atom or nt.symbols_of(value) or not value.has(sp.Function)
+    return value if known else nt.Constant(f"({value})", value)
+
+
 def _each(function: Callable[[Expr], Expr]) -> Callable[[Scope, Value], Value]:
-    return lambda _, x: elementwise(lambda z: function(numeral(z)), x)
+    return lambda _, x: elementwise(lambda z: _sealed(function(numeral(z))), x)
 
 
 FUNCTIONS: dict[str, Callable[..., Value]] = {

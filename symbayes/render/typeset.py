@@ -95,6 +95,8 @@ class _Typesetter:
                 return (
                     negated(self.set(-expr)) if expr < 0 else Word(sp.sstr(expr, full_prec=False), "number")
                 )
+            case n.Constant():
+                return self.set(expr.content)
             case n.Label():
                 return Word(printable(expr.name))
             case sp.Symbol():

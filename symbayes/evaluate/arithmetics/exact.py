@@ -185,7 +185,11 @@ def power(base: Any, exponent: Any) -> Any:
     if exponent == 1:
         return base
     if not isinstance(exponent, fmpq):
-        return base if base == 0 and exponent.is_positive else nt.Power(_symbolic(base), exponent)
+        if base == 0:
+            raise TooLarge  # a ball decides the exponent's sign
+        return nt.Power(_symbolic(base), exponent)
+    if isinstance(base, Product) and exponent.q != 1 and not _factors_are_positive(base):
+        base = expanded(base)  # √(a b) is √a √b only where no factor is negative
     if isinstance(base, Product):
         gammas, powers = (tuple((z, k * exponent) for z, k in part) for part in (base.gammas, base.powers))
         return multiply(power(base.coefficient, exponent), Product(fmpq(1), gammas, powers))
@@ -193,12 +197,46 @@ def power(base: Any, exponent: Any) -> Any:
         coefficient, rest = base.as_coeff_Mul()
         if abs(exponent) > 1000 or (exponent.q != 1 and fraction(coefficient).height_bits() > MAX_SURD_BITS):
             raise TooLarge
+        if exponent.q != 1 and has_hidden_sign(base):
+            return nt.Power(base, rational(exponent))
         return _lowered((coefficient * rest) ** rational(exponent))
     if (base == 0 and exponent < 0) or (base < 0 and exponent.q != 1):
         return Product(fmpq(1), powers=((base, exponent),))
     if base == 0 or (exponent.q == 1 and (abs(exponent) == 1 or abs(exponent.p) * base.height_bits() < 4096)):
         return base if base == 0 else base**exponent.p
     return Product(fmpq(1), powers=((base, exponent),))
+
+
+def _factors_are_positive(x: Product) -> bool:
+    return all(z > 0 for z, _ in (*x.gammas, *x.powers))
+
+
+def has_hidden_sign(constant: Expr) -> bool:
+    """Whether SymPy would guess a sign in it from two digits, which fails for ln(1 + e⁻⁴⁰) − 10⁻¹⁸."""
+    return bool(constant.has(sp.log, sp.sin, sp.cos))
+
+
+def is_zero(constant: Expr) -> bool:
+    """True only if algebra shows it. Logarithms of fractions are written in those of primes."""
+
+    def in_primes(logarithm: Expr) -> Expr:
+        q = fraction(logarithm.args[0])
+        parts = ((sign * k, p) for sign, n in [(1, q.p), (-1, q.q)] for p, k in n.factor())
+        return sp.Add(*(k * sp.log(int(p)) for k, p in parts))
+
+    logs = (e for e in constant.atoms(sp.log) if e.args[0].is_Rational)
+    short = {e: in_primes(e) for e in logs if fraction(e.args[0]).height_bits() < 100}
+    low = all(abs(p.exp) < 9 for p in constant.atoms(sp.Pow) if p.exp.is_Number)
+    small = low and sp.count_ops(constant) < 200
+    return bool(small and sp.expand_mul(sp.expand_multinomial(constant.xreplace(short))) == 0)
+
+
+def _absolute(x: Any) -> Any:
+    if isinstance(x := expanded(x), fmpq):
+        return abs(x)
+    if has_hidden_sign(x):
+        raise TooLarge  # a ball decides it
+    return _lowered(sp.Abs(x))
 
 
 def gamma(z: Any) -> Any:
@@ -215,7 +253,7 @@ def _function(function: Any, special: dict[int, fmpq] | None = None) -> Callable
         last = values[-1]
         if special and last.is_Integer and last.p in special:
             return special[last.p]
-        simple = function in (sp.exp, sp.Abs) or not last.is_Rational
+        simple = function is sp.exp or not (last.is_Rational or has_hidden_sign(last))
         return _lowered(function(*values, evaluate=simple or issubclass(function, nt.Inert)))
 
     return apply
@@ -256,7 +294,7 @@ class Exact(Arithmetic):
         sp.Pow: power,
         sp.exp: _function(sp.exp),
         sp.log: _log,
-        sp.Abs: _function(sp.Abs),
+        sp.Abs: _absolute,
         sp.sin: _function(sp.sin, {0: _ZERO}),
         sp.cos: _function(sp.cos, {0: _ONE}),
         sp.atan: _function(sp.atan, {0: _ZERO}),

@@ -1,6 +1,5 @@
 """Enclosures of what no rule removes: integrals in a few dimensions, and sums to infinity."""
 
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -10,7 +9,8 @@ from sympy import Expr
 
 from symbayes.errors import OutOfReach
 from symbayes.evaluate.closed import Closed
-from symbayes.evaluate.evaluator import GUARD_BITS, Enclosure, Evaluator
+from symbayes.evaluate.enclosure import Enclosure, Estimated
+from symbayes.evaluate.evaluator import GUARD_BITS, Evaluator
 from symbayes.evaluate.quadrature import gauss, nested
 from symbayes.evaluate.quadrature.charts import Kind, chart
 from symbayes.evaluate.quadrature.integrand import Integrand
@@ -57,7 +57,7 @@ def _sampled(integral: Expr, evaluator: Evaluator) -> Enclosure:
     from symbayes.evaluate.quadrature.sampling import estimate  # SciPy is slow to load
 
     with precision(BOUND_BITS):
-        return estimate(integral, evaluator.balls_at(BOUND_BITS, 53))
+        return estimate(integral, evaluator.trusting.balls_at(BOUND_BITS, 53))
 
 
 def _by_rules(integral: Expr, evaluator: Evaluator, bits: int, guessing: bool) -> Enclosure:
@@ -67,14 +67,15 @@ def _by_rules(integral: Expr, evaluator: Evaluator, bits: int, guessing: bool) -
         try:
             plan = Plan(f, bits, guessing=True) if guessing else _plan(f, bits)
         except Unbounded as trouble:
-            return Enclosure(arb.nan(), obstacle=str(trouble))
+            return Estimated(arb.nan(), str(trouble))
     with precision(bits + GUARD_BITS):
         if evaluator.engine == "auto":
             return gauss.integrate(plan, gauss.arb_rule(plan, evaluator))
         from symbayes.evaluate.quadrature.estimate import mpmath_rule
 
         f.closed = evaluator.balls(bits)
-        return replace(gauss.integrate(plan, mpmath_rule(plan)), proved=False)
+        found = gauss.integrate(plan, mpmath_rule(plan))
+        return Estimated(found.ball, found.obstacle)
 
 
 def _plan(f: Integrand, bits: int) -> Plan:

@@ -13,7 +13,8 @@ from symbayes.evaluate.arithmetics import extended
 from symbayes.evaluate.arithmetics.balls import BALLS
 from symbayes.evaluate.arithmetics.grids import BALL_GRID, Grid
 from symbayes.evaluate.arithmetics.taylor import Array
-from symbayes.evaluate.evaluator import GUARD_BITS, Enclosure, Evaluator
+from symbayes.evaluate.enclosure import Enclosure, Estimated, Proved
+from symbayes.evaluate.evaluator import GUARD_BITS, Evaluator
 from symbayes.evaluate.quadrature import ellipses
 from symbayes.evaluate.quadrature.charts import Axis, Sides
 from symbayes.evaluate.quadrature.cores import summed
@@ -155,12 +156,12 @@ def integrate(plan: Plan, rule: Rule) -> Enclosure:
             break
         bits, obstacle = bits * 7 // 8, LIMIT
         if bits < 4:
-            return Enclosure(arb.nan(), obstacle=LIMIT)
+            return Estimated(arb.nan(), LIMIT)
     tasks = [lambda b=box, n=points: b.copies * rule(b.sides, n) for box, points in rules.items()]
     total = summed(tasks, costs) + remainder(plan, rules)
     if not obstacle and not total.is_finite():
         obstacle = "the integrand has no value at some point of the domain"
-    return Enclosure(total, not plan.guessing, obstacle)
+    return Estimated(total, obstacle) if plan.guessing else Proved(total, obstacle)
 
 
 def remainder(plan: Plan, rules: Schedule) -> arb:

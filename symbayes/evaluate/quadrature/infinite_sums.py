@@ -11,7 +11,7 @@ from symbayes.errors import Divergent
 from symbayes.evaluate.algebra import terms_of
 from symbayes.evaluate.arithmetics.envelopes import INF, Envelopes
 from symbayes.evaluate.closed import Closed
-from symbayes.evaluate.evaluator import Enclosure
+from symbayes.evaluate.enclosure import Enclosure, Estimated, Proved
 from symbayes.evaluate.functions import function_of
 from symbayes.evaluate.program import plain
 from symbayes.evaluate.quadrature.growth import for_envelopes
@@ -35,13 +35,14 @@ def enclose_sum(node: Expr, closed: Closed, bits: int) -> Enclosure:
         return bound if bound.is_finite() else _tail_by_terms(term, index, end, closed)
 
     proved = any(tail(end).is_finite() for end in ends)
+    kind = Proved if proved else Estimated
     for first, end in pairwise([start, *ends[: DOUBLINGS if proved else GUESSED_DOUBLINGS]]):
         total += (block := closed(plain(sp.Sum(term, (index, first, end - 1)))))
         rest = tail(end) if proved else abs(arb(block)) if total != 0 else INF
         if rest < abs(total) * arb(2) ** -bits or rest == 0:
-            return Enclosure(total + arb(0, rest), proved)
+            return kind(total + arb(0, rest))
     rest = rest if proved else INF
-    return Enclosure(total + arb(0, rest), proved, f"the sum over {index.name} converges too slowly")
+    return kind(total + arb(0, rest), f"the sum over {index.name} converges too slowly")
 
 
 def _tail_by_terms(term: Expr, index: Expr, start: int, closed: Closed) -> arb:

@@ -11,7 +11,8 @@ from sympy import Expr
 
 from symbayes import notation as nt
 from symbayes.errors import OutOfReach
-from symbayes.evaluate.evaluator import Enclosure, residuals
+from symbayes.evaluate.enclosure import Enclosure, Estimated
+from symbayes.evaluate.evaluator import residuals
 from symbayes.precision import precision
 
 LEVELS = range(3, 9)
@@ -37,9 +38,9 @@ def refined(integral: Expr, bits: int, enclose: Callable[[Expr], Enclosure]) -> 
         found = enclose(integral.xreplace({part: _rule(part, level, bits) for part in parts}))
         ball = found.ball if last is None else found.ball + arb(0, abs(found.ball - last).upper())
         if last is not None and (found.obstacle or ball.rel_accuracy_bits() >= bits - 9):
-            return Enclosure(ball, False, found.obstacle)
+            return Estimated(ball, found.obstacle)
         last = found.ball.mid()
-    return Enclosure(ball, False, "a normalising constant does not settle")
+    return Estimated(ball, "a normalising constant does not settle")
 
 
 def _rule(part: Expr, level: int, bits: int) -> Expr:

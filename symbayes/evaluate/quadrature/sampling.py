@@ -14,7 +14,7 @@ from symbayes import progress
 from symbayes.evaluate.arithmetics import floats
 from symbayes.evaluate.arithmetics.taylor import Array
 from symbayes.evaluate.closed import Closed
-from symbayes.evaluate.evaluator import Enclosure
+from symbayes.evaluate.enclosure import Enclosure, Estimated
 from symbayes.evaluate.functions import function_of
 from symbayes.evaluate.quadrature.charts import chart
 from symbayes.evaluate.quadrature.proposal import Proposal, efficiency, normalised, tempered
@@ -84,7 +84,7 @@ def estimate(integral: Expr, closed: Closed, seed: int = 0) -> Enclosure:
     with np.errstate(all="ignore"):
         particles = tempered(f.log_size, f.log_scatter, f.scattered(random), random)
         if particles is None:
-            return Enclosure(arb.nan(), False, f"no mode was found in {d} dimensions")
+            return Estimated(arb.nan(), f"no mode was found in {d} dimensions")
         proposal = Proposal.around(particles, PARTS, random)
         proposal = proposal.improved(particles, np.ones(PARTICLES), 12)
         for _ in range(8):
@@ -102,4 +102,4 @@ def estimate(integral: Expr, closed: Closed, seed: int = 0) -> Enclosure:
         means = np.mean(signs * np.exp(logs - logs.max()), axis=1)
     error = STANDARD_ERRORS * means.std(ddof=1) / SCRAMBLES**0.5 + 1 / logs.size
     ball = arb(float(means.mean()), float(error)) * arb(float(logs.max())).exp()
-    return Enclosure(ball, False, f"sampling in {d} dimensions reaches no more")
+    return Estimated(ball, f"sampling in {d} dimensions reaches no more")

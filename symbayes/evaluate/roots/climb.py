@@ -41,7 +41,7 @@ class Climber:
     def __init__(self, land: Landscape) -> None:
         self.land, self.size = land, len(land.limits)
         with precision(128):
-            closed = land.evaluator.balls_at(128, 53)
+            closed = land.evaluator.trusting.balls_at(128, 53)
             self._density, self._barrier, *self._walls = (
                 FLOAT_JETS.function(e, land.variables, closed)
                 for e in (land.log_density, sp.Add(*map(sp.log, land.walls)), *land.walls)

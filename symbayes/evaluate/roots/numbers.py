@@ -8,7 +8,8 @@ from flint import arb, fmpq
 from sympy import Expr
 
 from symbayes import notation as nt
-from symbayes.evaluate.evaluator import GUARD_BITS, Enclosure, Evaluator
+from symbayes.evaluate.enclosure import Enclosure, Proved
+from symbayes.evaluate.evaluator import GUARD_BITS, Evaluator
 from symbayes.precision import precision
 
 LEAST_BITS = 128
@@ -31,7 +32,7 @@ class _Computed:
             ball = run(lambda b: arb(self.compute(b)), attempt)
             if ball.rel_accuracy_bits() >= bits:
                 break
-        return Enclosure(ball)
+        return Proved(ball)
 
     def __reduce__(self) -> tuple[Any, ...]:
         ball = self(None, 64).ball
@@ -46,7 +47,7 @@ class _Stored:
     radius: tuple[Any, Any]
 
     def __call__(self, _: Evaluator, bits: int) -> Enclosure:
-        return Enclosure(arb(self.mid, self.radius), obstacle="the report was stored")
+        return Proved(arb(self.mid, self.radius), "the report was stored")
 
 
 def computed(name: str, compute: Computation) -> Expr:
