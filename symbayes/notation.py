@@ -5,6 +5,7 @@ return and 1!·29! would not stay on the page. These stand still until an arithm
 Integrals and sums over parameters are SymPy's `Integral` and `Sum`, on which `doit` is never called.
 """
 
+from collections.abc import Mapping
 from functools import lru_cache
 from itertools import count
 from os import getpid
@@ -126,6 +127,10 @@ class Ratio(Inert):
 
     def in_sympy(self) -> Expr:
         return self.args[0] / self.args[1]
+
+
+class Aside(Internal):
+    """A question about the data that chose a method, and on whose answer no formula's truth rests."""
 
 
 class Power(Inert):
@@ -370,6 +375,15 @@ def is_discrete(parameter: Expr) -> bool:
     return bool(parameter.is_integer) or isinstance(parameter, Listed)
 
 
+def is_condition(expr: Expr) -> bool:
+    """Whether it is 0 or 1, by its form."""
+    if expr.is_Mul:
+        return all(map(is_condition, expr.args))
+    if expr.is_Add:
+        return len(expr.args) == 2 and expr.args[0] == 1 and is_condition(-expr.args[1])
+    return is_condition(expr.args[0]) if isinstance(expr, Prod) else isinstance(expr, Indicator)
+
+
 def columns_of(expr: Expr) -> list[Column]:
     return sorted((s for s in symbols_of(expr) if isinstance(s, Column)), key=lambda s: (s.name, s.key))
 
@@ -381,6 +395,40 @@ def is_constant(expr: Expr) -> bool:
 
 def rows_of(expr: Expr) -> int:
     return len(columns_of(expr)[0].content)
+
+
+def sealed(operation: Expr) -> Expr:
+    """An integral or a sum with variables of its own, so that no substitution for a parameter enters it.
+
+    They are numbered by their depth and their place, so equal integrals stay equal, and nested ones apart.
+    """
+    first = 4096 * _depth(operation.function)
+    own = {
+        x: sp.Dummy(x.name, dummy_index=first + i, **x.assumptions0)
+        for i, x in enumerate(operation.variables, 1)
+    }
+    return operation.xreplace(own)
+
+
+def opened(operation: Expr) -> tuple[Expr, dict[Expr, tuple[Expr, Expr]]]:
+    """What is integrated or summed, and the ranges from the outermost in, in variables that are new."""
+    new = operation.xreplace({x: sp.Dummy(x.name, **x.assumptions0) for x in operation.variables})
+    return new.function, {x: (lo, hi) for x, lo, hi in reversed(new.limits)}
+
+
+@lru_cache(maxsize=1 << 14)
+def _depth(expr: Expr) -> int:
+    own = len(expr.limits) if isinstance(expr, sp.Integral | sp.Sum) else 0
+    return own + max(map(_depth, expr.args), default=0)
+
+
+def put(product: Expr, change: Mapping[Expr, Expr]) -> Expr:
+    """A substitution. A condition that fails makes the product 0, even where the rest of it has no value."""
+    if not (result := product.xreplace(change)).has(sp.zoo, sp.nan):
+        return result
+    # As a symbol, 0 is left for the conditions to rule out.
+    zero = Named("0", S.Zero)
+    return product.xreplace({x: zero + value for x, value in change.items()})
 
 
 def in_row(expr: Expr, replacements: dict[Expr, Expr]) -> Expr:

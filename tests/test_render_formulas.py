@@ -113,7 +113,7 @@ def test_every_function_of_the_notation_has_a_form_of_its_own():
     functions = [c for _, c in inspect.getmembers(notation, inspect.isclass) if issubclass(c, notation.Inert)]
     arity = {"Ratio": 2, "Power": 2, "Polygamma": 2, "Choose": 2, "Beta": 2, "Rising": 2, "BetaI": 3}
     arity |= {"NormalMass": 2, "GammaP": 2, "GammaQ": 2, "Zeta": 2, "Slope": 2}
-    for function in (c for c in functions if not c.__subclasses__() and c is not notation.Internal):
+    for function in (c for c in functions if not c.__subclasses__() and not issubclass(c, notation.Internal)):
         expr = function(*(a, b, f)[: arity.get(function.__name__, 1)])
         assert function.__name__ not in line(typeset(expr))
 

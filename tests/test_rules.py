@@ -558,6 +558,14 @@ def parabola(m, s, t, x, y):
     return multivariate_normal.pdf(y, design @ [m, 0, 1], covariance)
 
 
+@case(
+    rules.kinks.poles, "cases", "x ~ Uniform(-1, hi); y ~ Normal(1 / (x - m), sd=1); z ~ Normal(x, sd=(x - m)^2)",
+    hi=[1, 2], m=[0, 0.3], y=[1, -2], z=[1.5, -0.7],
+)  # fmt: skip
+def across_a_pole(hi, m, y, z):
+    return averaged(-1, hi, flat, lambda x: normal(y, 1 / (x - m), 1) * normal(z, x, (x - m) ** 2), m)
+
+
 def test_non_centring_keeps_the_evidence():
     """Four dimensions are left, so the value is an estimate."""
     text = "tau ~ Uniform(0, 2); theta[1..3] ~ Normal(0, sd=tau); k ~ Binomial(7, 1 / (1 + exp(-theta)))"

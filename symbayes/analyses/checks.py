@@ -10,6 +10,7 @@ from symbayes.analyses.question import Question
 from symbayes.analyses.request import Request
 from symbayes.errors import InputError, OutOfReach, Undefined
 from symbayes.evaluate.evaluator import Evaluator
+from symbayes.evaluate.truth import NO, UNDECIDED, YES, Truth
 from symbayes.read.numbers import Unknown
 from symbayes.read.printed import Printed, read_claims
 from symbayes.report import Check, Quantity, Report, Table
@@ -52,18 +53,18 @@ class Checker:
         except OutOfReach as error:
             return Check(name, printed.text, "out of reach", "undecided", f"{_clause(error)}.")
         check = Check(name, printed.text, true, "holds")
-        if right:
+        if right is YES:
             return check
         said = []
         if self.rounded and self.rounded.inputs:
             found = self.rounded.range(name)
             reached = _reached(printed, found)
-            where = {True: "It lies in", False: "It lies outside", None: "It is on the edge of"}[reached]
+            where = {YES: "It lies in", NO: "It lies outside", UNDECIDED: "It is on the edge of"}[reached]
             low, high = _ends(found, max(printed.figures + 2, _RANGE_DIGITS))
             said.append(f"{where} the range found for the rounded inputs, {low.decimal} to {high.decimal}.")
-            if reached is not False:
-                return replace(check, verdict="holds" if reached else "undecided", cause=said[0])
-        if right is None:
+            if reached is not NO:
+                return replace(check, verdict="holds" if reached is YES else "undecided", cause=said[0])
+        if right is UNDECIDED:
             return replace(check, verdict="undecided", cause=_why_undecided(printed, true))
         if (
             printed.kind == "fraction"
@@ -106,15 +107,12 @@ def _ends(found: Range, digits: int) -> tuple[Quantity, Quantity]:
     return end(found.lowest), end(found.highest)
 
 
-def _reached(printed: Printed, found: Range) -> bool | None:
+def _reached(printed: Printed, found: Range) -> Truth:
     """Whether the claim meets the range. A continuous result takes every value between its ends."""
     if printed.kind in ("inf", "-inf"):
         return holds(printed, *(found.highest if printed.kind == "inf" else found.lowest))
-    answers = [
-        within(replace(printed.span, low=None), *found.lowest, printed.figures),
-        within(replace(printed.span, high=None), *found.highest, printed.figures),
-    ]
-    return False if False in answers else None if None in answers else True
+    low_enough = within(replace(printed.span, low=None), *found.lowest, printed.figures)
+    return low_enough & within(replace(printed.span, high=None), *found.highest, printed.figures)
 
 
 def _why_undecided(printed: Printed, true: Quantity) -> str:

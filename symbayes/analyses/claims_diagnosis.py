@@ -16,6 +16,7 @@ from symbayes.analyses.question import Question
 from symbayes.analyses.request import Request
 from symbayes.errors import InputError, OutOfReach
 from symbayes.evaluate.evaluator import Evaluator
+from symbayes.evaluate.truth import YES
 from symbayes.read.printed import Decimal, Printed
 
 MOST_CAUSES = 3
@@ -57,13 +58,13 @@ def diagnosis(name: str, printed: Printed, question: Question, evaluator: Evalua
 
 def _fits(printed: Printed, suspect: Callable[[], tuple[Expr, Evaluator]]) -> bool:
     with suppress(InputError, OutOfReach):
-        return bool(holds(printed, *suspect()))
+        return holds(printed, *suspect()) is YES
     return False
 
 
 def _misrounding(decimal: Decimal, value: Expr, evaluator: Evaluator) -> Iterator[str]:
     def between(inward: fmpq, outward: fmpq, of: Decimal = decimal) -> bool:
-        return bool(within(of.between(inward, outward), value, evaluator, of.figures))
+        return within(of.between(inward, outward), value, evaluator, of.figures) is YES
 
     half = fmpq(1, 2)
     if between(fmpq(0), fmpq(1)) and not between(fmpq(-1), fmpq(1)):

@@ -10,6 +10,7 @@ from symbayes import notation as nt
 from symbayes.analyses.question import Target
 from symbayes.errors import Undefined
 from symbayes.evaluate.facts import Facts
+from symbayes.evaluate.truth import UNDECIDED, YES, greater
 from symbayes.model.distributions.base import Distribution
 from symbayes.model.distributions.binomial import Binomial
 from symbayes.model.distributions.hypergeometric import Hypergeometric
@@ -68,12 +69,10 @@ def _likelier(mass: Callable[[Expr], Expr], seen: int, start: int, stop: int, fa
     """The counts that are more probable than the one seen. They adjoin it, on the side of the mode."""
 
     def beats(x: int) -> bool:
-        excess = nt.Positive(mass(sp.Integer(x)) - mass(sp.Integer(seen)))
-        if (ball := facts.evaluator.enclose(excess, 64).ball).is_exact():
-            return bool(ball == 1)
-        if (exact := facts.evaluator.exact(excess)) is None:
+        truth = greater(mass(sp.Integer(x)), mass(sp.Integer(seen)), facts.evaluator)
+        if truth is UNDECIDED:
             raise Undefined("two outcomes are too nearly equal in probability to be ordered")
-        return bool(exact == 1)
+        return truth is YES
 
     for side in (range(seen + 1, stop + 1), range(seen - 1, start - 1, -1)):
         if side and beats(side[0]):

@@ -170,8 +170,9 @@ def _part_of(a: Axis, parts: Sequence[Part]) -> Part:
 
 def _discrete(e: Expansion, x: Expr) -> Panel:
     masses: dict[float, float] = {}
-    for values, mass in e.masses:
-        masses[float(values[x])] = masses.get(float(values[x]), 0) + float(mass)
+    for row in e.masses.until(lambda rows, rest: rows if rest < 0.001 else None):
+        value = float(row.value[e.masses.parameters.index(x)])
+        masses[value] = masses.get(value, 0) + float(row.mass)
     curve = _curve("", np.array([*masses]), np.array([*masses.values()]), "points", "")
     return Panel(f"{e.h.name}: posterior", x.name, "probability", (curve,))
 

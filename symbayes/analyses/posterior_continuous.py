@@ -21,6 +21,7 @@ from symbayes.evaluate.curves import POINT, at_point
 from symbayes.evaluate.enclosure import Enclosure
 from symbayes.evaluate.evaluator import Evaluator
 from symbayes.evaluate.monotone import Crossing, near
+from symbayes.evaluate.truth import YES, at_least, greater
 from symbayes.model.region import Region
 from symbayes.read.numbers import written
 from symbayes.report import Curve, Panel, Step
@@ -102,8 +103,21 @@ class Continuous(Summary):
             self._roots[q] = self._quantile(q)
         return self._roots[q]
 
+    def _atom_at(self, q: fmpq) -> Expr | None:
+        """The value whose own mass carries the distribution function across q, if one is proved to."""
+        level, evaluator = nt.rational(q), self.facts.evaluator
+        for atom in self._marginal.atoms():
+            under, upto = (
+                self._marginal.below(atom, self.facts, strictly).value for strictly in (True, False)
+            )
+            if (greater(level, under, evaluator) & at_least(upto, level, evaluator)) is YES:
+                return atom
+        return None
+
     def _quantile(self, q: fmpq) -> Expr:
         density = self.found
+        if not density and (atom := self._atom_at(q)) is not None:
+            return atom
         if density and density.slope and 2 * q == 1 and (centre := density.slope.centre()) is not None:
             return nt.rational(centre)
         sketch = density.sketch if density and density.dimensions <= MAX_UNASKED else None

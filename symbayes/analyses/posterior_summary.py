@@ -18,14 +18,13 @@ from symbayes.derive.evidence import evidence, joint, no_posterior, probability_
 from symbayes.derive.integrator import dimensions
 from symbayes.derive.term import Term
 from symbayes.errors import Divergent, InputError, OutOfReach, Undefined
-from symbayes.evaluate.evaluator import Evaluator, residuals
+from symbayes.evaluate.evaluator import MAX_PROVED_DIMENSIONS, Evaluator, residuals
 from symbayes.evaluate.facts import Facts
 from symbayes.evaluate.rounding import working_bits
 from symbayes.model.hypothesis import Hypothesis
 from symbayes.read.numbers import written
 from symbayes.report import Panel, Step
 
-MAX_PROVED_DIMENSIONS = 3
 DATA = nt.Label("D")
 
 
@@ -122,6 +121,10 @@ class Summary:
 
     def _checked(self, formula: Callable[[], Expr]) -> Expr:
         self.belief.require()
+        if (defined := moments.where_defined(self.h, self.facts, self.g)) != 1:
+            chance = moments.expectation(self.h, self.facts, 1 - defined).value
+            if not self.facts.holds(nt.Vanishes(chance)):
+                raise Undefined(f"{self.name} divides by 0 with a posterior probability above 0")
         return formula()
 
     def steps(self) -> Iterator[Step]:

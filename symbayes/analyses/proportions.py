@@ -105,6 +105,7 @@ def proportions(
         return quotient(
             integral(free, facts, nt.Positive(direction * (second - first))).value,
             evidence(free, facts).value,
+            facts,
         )
 
     counts = tuple((k, n - k) for k, n in (data(f"k{i}", f"n{i}") for i in numbers))

@@ -85,7 +85,7 @@ def _shapes(
         if any(isinstance(x, nt.Implicit) for e in (*formulas, *facts.answers) for x in data_of(e)):
             break  # A mode or a quantile is found by a method that was chosen for one row.
         definitions = {d: q.formula for d, q in facts.data.items() if isinstance(q, Watched)}
-        used = (definitions[d] for d in facts.answers if d in definitions)
+        used = (definitions[d] for d in facts.pinned if d in definitions)
         pinned = watch.pinned.union(*map(data_of, used))
         if free := [name for name, x in symbols.items() if x not in pinned] if pinned else None:
             for group in _grouped(left, [columns[name] for name in varying if name not in free]):

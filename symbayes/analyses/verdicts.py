@@ -6,7 +6,7 @@ from sympy import Expr
 from symbayes.analyses.question import Contest, Question
 from symbayes.errors import OutOfReach
 from symbayes.evaluate.evaluator import Evaluator
-from symbayes.notation import NonNegative
+from symbayes.evaluate.truth import NO, UNDECIDED, YES, at_least, equal, greater
 
 Scale = tuple[tuple[str, str], ...]  # each band's lower edge as it is printed, and its name
 
@@ -21,18 +21,13 @@ JEFFREYS = (
 )
 
 
-def at_least(value: Expr, edge: Expr, evaluator: Evaluator) -> bool:
-    """A value that cannot be told from the edge counts as on it."""
-    condition = NonNegative(value - edge)
-    for bits in (16, 64):
-        if (ball := evaluator.enclose(condition, bits).ball).rad() < 0.25:
-            return bool(ball > 0.5)
-    return evaluator.exact(condition) != 0  # type: ignore[no-any-return]
-
-
 def band(value: Expr, scale: Scale, evaluator: Evaluator) -> str:
-    place = sum(at_least(value, sp.Rational(edge), evaluator) for edge, _ in scale[1:])
+    truths = [at_least(value, sp.Rational(edge), evaluator) for edge, _ in scale[1:]]
+    place = truths.count(YES)
     edge, name = scale[place]
+    if UNDECIDED in truths:
+        edge, above = scale[truths.index(UNDECIDED) + 1]
+        return f"{name} or {above} (it cannot be told from {edge})"
     return (
         f"{name} ({edge} to {scale[place + 1][0]})" if place + 1 < len(scale) else f"{name} ({edge} or more)"
     )
@@ -45,20 +40,21 @@ def verdict(question: Question, contest: Contest, evaluator: Evaluator, jeffreys
     if factor in (0, sp.oo):
         return f"The data rule out {first if factor == 0 else second}: they are impossible under it."
     try:
-        if at_least(sp.S.One, factor, evaluator):
-            if at_least(factor, sp.S.One, evaluator):
-                return (
-                    f"The data do not tell {first} from {second}: the Bayes factor is 1, "
-                    "to the precision checked."
-                )
+        judge = evaluator.trusting  # a verdict on an estimate says that it is one
+        if (even := equal(factor, sp.S.One, judge)) is not NO:
+            words = "is 1" if even is YES else "cannot be told from 1"
+            return f"The data do not tell {first} from {second}: the Bayes factor {words}."
+        if greater(factor, sp.S.One, judge) is NO:
             factor, first, second = 1 / factor, second, first
-        size, twice = (evaluator.measure(x, 3).decimal for x in (factor, 2 * sp.log(factor)))
+        size, twice = (evaluator.measure(x, 3) for x in (factor, 2 * sp.log(factor)))
     except OutOfReach:
         return ""
-    words = f"The data favour {first} over {second} by {size} to 1: {band(factor, LECTURE, evaluator)}; "
-    words += f"2 ln BF = {twice}, {band(2 * sp.log(factor), KASS_RAFTERY, evaluator)}"
+    about = "an estimated " if size.status == "estimated" else ""
+    words = f"The data favour {first} over {second} by {about}{size.decimal} to 1: "
+    words += f"{band(factor, LECTURE, judge)}; "
+    words += f"2 ln BF = {twice.decimal}, {band(2 * sp.log(factor), KASS_RAFTERY, judge)}"
     if jeffreys:
         decades = sp.log(factor) / sp.log(10)
-        size = evaluator.measure(decades, 3).decimal
-        words += f"; on Jeffreys's scale log₁₀ BF = {size}, {band(decades, JEFFREYS, evaluator)}"
+        words += f"; on Jeffreys's scale log₁₀ BF = {evaluator.measure(decades, 3).decimal}, "
+        words += band(decades, JEFFREYS, judge)
     return words + "."

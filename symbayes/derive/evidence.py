@@ -9,7 +9,7 @@ from symbayes import notation as nt
 from symbayes.derive.integrator import Integrator, dimensions
 from symbayes.derive.statistics import Statistics
 from symbayes.derive.term import Term, powers_of, product
-from symbayes.errors import Divergent, InputError
+from symbayes.errors import Divergent, InputError, OutOfReach
 from symbayes.evaluate.algebra import one_exponential, without_cancellation
 from symbayes.evaluate.evaluator import residuals
 from symbayes.evaluate.facts import Facts
@@ -99,19 +99,7 @@ def _joint(h: Hypothesis, facts: Facts) -> Joint:
 
 def _share_given(h: Hypothesis, work: Integrator, region: Region) -> Expr:
     """The prior probability of the restriction. Only the parameters behind it matter."""
-    behind = set(nt.parameters_of(h.given))
-    for _ in h.parameters:
-        ties = [
-            nt.parameters_of(sp.Tuple(p.symbol, p.prior, p.lo, p.hi))
-            for p in h.parameters
-            if p.symbol in behind
-        ]
-        joints = [
-            set(s.args) for p in h.parameters for s in p.prior.atoms(nt.Simplex) if behind & set(s.args)
-        ]
-        if behind == (behind := behind.union(*ties, *joints)):
-            break
-    parameters = tuple(p for p in h.parameters if p.symbol in behind)
+    parameters = h.behind(nt.parameters_of(h.given))
     if improper := [p.symbol for p in parameters if p.improper]:
         raise InputError(
             f"{h.place}: `given` cannot renormalise the improper prior of {improper[0]}. "
@@ -126,11 +114,14 @@ def _share_given(h: Hypothesis, work: Integrator, region: Region) -> Expr:
         term.expr,
     )
     share = work.integrate(term, Region(region.facts, {}))
-    # An integral that is left gets variables of its own, out of reach of later substitutions.
-    share = share.xreplace({x: sp.Dummy(x.name, **x.assumptions0) for x in term.limits})
     if region.zero(share):
         raise InputError(
             f"{h.place}: the prior of {h.name} gives its `given` probability 0. Loosen the condition."
+        )
+    if residuals(share) and not region.facts.evaluator.enclose(share, 24).ball > 0:
+        raise OutOfReach(
+            f"{h.place}: the prior of {h.name} gives its `given` a probability that cannot be told from 0. "
+            "Loosen the condition."
         )
     work.note("restriction", "Put together, this is the share of the prior that is kept.", left, share)
     return share

@@ -13,10 +13,10 @@ from symbayes import notation as nt
 from symbayes import progress
 from symbayes.derive.rules import RULES, beta, constraints, dirichlet, gamma, gaussian
 from symbayes.derive.statistics import Statistics
-from symbayes.derive.term import Powers, Rewrite, Rule, Site, Term, by_variables, powers_of, product, settled
+from symbayes.derive.term import Powers, Rewrite, Rule, Site, Term, by_variables, powers_of, product
 from symbayes.errors import Divergent, OutOfReach
 from symbayes.evaluate.program import plain
-from symbayes.model.region import Region
+from symbayes.model.region import Region, settled
 from symbayes.notation import parameters_of
 from symbayes.report import Step
 
@@ -69,8 +69,8 @@ class Integrator:
             return expr
         if not isinstance(expr, sp.Integral | sp.Sum):
             return expr.func(*(self.closed_inside(arg, region) for arg in expr.args))
-        limits = {x: (lo, hi) for x, lo, hi in reversed(expr.limits)}
-        integrand = self.closed_inside(expr.function, region.within(limits))
+        function, limits = nt.opened(expr)
+        integrand = self.closed_inside(function, region.within(limits))
         return self.integrate(Term(integrand, limits), region, needed=not nt.is_constant(expr))
 
     def integrate(self, term: Term, outer: Region, needed: bool = False) -> Expr:
@@ -80,7 +80,8 @@ class Integrator:
         if any(isinstance(f, nt.Fold) and parameters_of(f) for f in integrand.atoms(nt.Fold)):
             integrand = settled(Statistics(region, self.name).reduce(integrand), region)
         constant, powers = by_variables(powers_of(integrand, region), term.limits)
-        if any(region.zero(base) and region.positive(exponent) for base, exponent in constant.items()):
+        fixed = [*constant.items(), *(pair for pair in powers.items() if nt.is_constant(pair[0]))]
+        if any(region.zero(base) and region.positive(exponent) for base, exponent in fixed):
             return sp.S.Zero
         parts = list(_independent(term, powers))
         if len(parts) > 1:
@@ -145,8 +146,10 @@ def _with_latent_variables(term: Term) -> Term:
     """A density that is itself an integral, as the noncentral t is, brings its variable into the whole."""
     for factor in sp.Mul.make_args(term.integrand):
         if isinstance(factor, sp.Integral) and parameters_of(factor) & term.limits.keys():
-            limits = {**term.limits, **{x: (lo, hi) for x, lo, hi in reversed(factor.limits)}}
-            term = replace(term, integrand=term.integrand / factor * factor.function, limits=limits)
+            function, limits = nt.opened(factor)
+            term = replace(
+                term, integrand=term.integrand / factor * function, limits={**term.limits, **limits}
+            )
     return term
 
 
@@ -175,7 +178,7 @@ def _residual(site: Site) -> Expr:
         raise OutOfReach(
             f"The sum over {discrete[0]} has too many terms, or no lower end, for what depends on it."
         )
-    return replace(site.term, integrand=_rising_factorials(site.term.integrand, site.region)).expr
+    return nt.sealed(replace(site.term, integrand=_rising_factorials(site.term.integrand, site.region)).expr)
 
 
 def _rising_factorials(expr: Expr, region: Region) -> Expr:

@@ -42,6 +42,11 @@ class Term:
             self, integrand=integrand, limits={x: r for x, r in self.limits.items() if x not in gone}
         )
 
+    def changed(self, change: Mapping[Expr, Expr]) -> "Term":
+        """With some variables replaced wherever they occur: in the integrand, and in the others' ranges."""
+        limits = {x: (lo.xreplace(change), hi.xreplace(change)) for x, (lo, hi) in self.limits.items()}
+        return replace(self, integrand=nt.put(self.integrand, change), limits=limits)
+
     @property
     def expr(self) -> Expr:
         result = self.integrand
@@ -134,35 +139,9 @@ def powers_of(expr: Expr, region: Region) -> Powers:
 
     gather(expr, sp.S.One)
     powers = {base: sp.Add(*parts) for base, parts in exponents.items()}
-    return {
-        b: sp.S.One if isinstance(b, nt.Indicator) and e.is_positive else e
-        for b, e in powers.items()
-        if e != 0
-    }
-
-
-def settled(expr: Expr, region: Region) -> Expr:
-    """With every indicator and absolute value that the region decides replaced by what it is."""
-    decided = {}
-    for node in expr.atoms(nt.Indicator, sp.Abs):
-        z = node.args[0]
-        if not parameters_of(z) <= region.limits.keys():
-            continue
-        if isinstance(node, sp.Abs):
-            decided[node] = z if region.nonnegative(z) else -z if region.nonnegative(-z) else node
-        elif region.holds(node):
-            decided[node] = sp.S.One
-        elif _fails(node, region):
-            decided[node] = sp.S.Zero
-    return expr.xreplace(decided)
-
-
-def _fails(indicator: Expr, region: Region) -> bool:
-    z = indicator.args[0]
-    if nt.is_constant(z):
-        return region.facts.value(indicator) == 0
-    if isinstance(indicator, nt.Vanishes):
-        return bool(region.sign(z))
-    if isinstance(indicator, nt.Whole):
-        return False
-    return region.nonnegative(-z) if isinstance(indicator, nt.Positive) else region.positive(-z)
+    for condition in [base for base in powers if isinstance(base, nt.Indicator)]:
+        exponent = powers[condition]
+        powers[condition] = (
+            sp.S.One if region.positive(exponent) else 0 if region.zero(exponent) else exponent
+        )
+    return {base: exponent for base, exponent in powers.items() if exponent != 0}

@@ -24,6 +24,7 @@ from symbayes.report import Quantity, Status
 Engine = Literal["auto", "mpmath"]
 
 MAX_FRACTION_BITS = 332_193  # 100,000 digits
+MAX_PROVED_DIMENSIONS = 3
 GUARD_BITS = 64  # arithmetic on closed forms is cheap beside quadrature, so it runs this much finer
 
 
@@ -33,6 +34,16 @@ def residuals(expr: Expr) -> frozenset[Expr]:
     inner = frozenset().union(*map(residuals, [expr.content] if isinstance(expr, nt.Named) else expr.args))
     infinite = isinstance(expr, sp.Sum) and expr.limits[-1][2] == sp.oo
     return inner | {plain(expr)} if infinite or isinstance(expr, nt.Implicit | sp.Integral) else inner
+
+
+def estimated(value: Expr) -> Expr:
+    """The same number, where something that it rests on is not proved."""
+
+    def enclose(evaluator: "Evaluator", bits: int) -> Estimated:
+        found = evaluator.enclose(value, bits)
+        return Estimated(found.ball, found.obstacle)
+
+    return nt.Implicit("x", enclose, value)
 
 
 class Evaluator:

@@ -6,8 +6,10 @@ the same answers, so one derivation serves a sweep or a million rows.
 """
 
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from functools import cmp_to_key
+from itertools import groupby
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -19,7 +21,17 @@ from symbayes.evaluate.closed import Data
 from symbayes.evaluate.evaluator import Evaluator
 from symbayes.evaluate.program import distinct_rows
 from symbayes.evaluate.truth import NO, YES, decide
-from symbayes.notation import Datum, Indicator, Named, Prod, columns_of, fraction, symbols_of
+from symbayes.notation import (
+    Aside,
+    Datum,
+    Positive,
+    Prod,
+    Vanishes,
+    columns_of,
+    data_of,
+    fraction,
+    is_condition,
+)
 from symbayes.read.watched import Watched
 
 T = TypeVar("T")
@@ -66,13 +78,23 @@ class Facts:
         self.answers[expr] = answer = self._answer(expr)
         return answer
 
-    def pin(self, expr: Expr) -> None:
+    def proves(self, condition: Expr) -> bool:
+        """True only if an indicator is proved to be 1. Nothing may rest on a False."""
+        question = Prod(condition) if columns_of(condition) else condition
+        answer = self._answer(question)
+        self.answers[question if answer == 1 else Aside(question)] = answer
+        return bool(answer == 1)
+
+    def favours(self, condition: Expr) -> bool:
+        """For a choice between methods that are both right."""
+        self.answers[Aside(condition)] = answer = self._answer(condition)
+        return bool(answer == 1)
+
+    def pin(self, expr: Expr, aside: bool = False) -> None:
         """Note that what follows used the value of every datum in the expression."""
-        for symbol in symbols_of(expr):
-            if isinstance(symbol, Datum):
-                self.value(symbol)
-            elif isinstance(symbol, Named):
-                self.pin(symbol.content)
+        for datum in data_of(expr):
+            if isinstance(datum, Datum):
+                self.answers[Aside(datum) if aside else datum] = self._answer(datum)
 
     def column(self, expr: Expr) -> list[fmpq | None]:
         """The value in each row of an expression's columns."""
@@ -81,6 +103,19 @@ class Facts:
         rows = distinct_rows(columns)[0]
         values = {str(row): self._rational(expr, dict(zip(columns, row, strict=True))) for row in rows}
         return [values[str(row)] for row in zip(*(c.content for c in columns), strict=True)]
+
+    def in_order(self, values: Sequence[Expr]) -> list[list[Expr]]:
+        """From the least up, with those that are equal together, whatever their form."""
+        fractions = [*map(self.value, values)]
+
+        def order(i: int, j: int) -> int:
+            p, q, gap = fractions[i], fractions[j], values[i] - values[j]
+            if p is not None and q is not None:
+                return int(p > q) - int(p < q)
+            return 0 if self.holds(Vanishes(gap)) else 1 if self.holds(Positive(gap)) else -1
+
+        key = cmp_to_key(order)
+        return [[values[i] for i in same] for _, same in groupby(sorted(range(len(values)), key=key), key)]
 
     def once(self, key: Hashable, derive: Callable[[], T]) -> T:
         """The result of `derive`, reused from any earlier data that answer its questions alike."""
@@ -102,28 +137,27 @@ class Facts:
         self.answers |= found.answers
         return found.result  # type: ignore[no-any-return]
 
+    @property
+    def pinned(self) -> set[Expr]:
+        """The data whose very values were used."""
+        questions = (q.args[0] if isinstance(q, Aside) else q for q in self.answers)
+        return {q for q in questions if isinstance(q, Datum)}
+
     def agree(self, answers: Answers) -> bool:
         return all(self._answer(question) == answer for question, answer in answers.items())
 
     def _answer(self, expr: Expr) -> fmpq | None:
+        if isinstance(expr, Aside):
+            expr = expr.args[0]
         if expr not in self._known:
             self._known[expr] = self._rational(expr, None)
         return self._known[expr]
 
     def _rational(self, expr: Expr, at: Data | None) -> fmpq | None:
         try:
-            if _is_condition(expr):
-                return {YES: fmpq(1), NO: fmpq(0)}.get(decide(expr, self.evaluator, at=at))
             exact = self.evaluator.exact(expr, at)
+            if exact is None and is_condition(expr):
+                return {YES: fmpq(1), NO: fmpq(0)}.get(decide(expr, self.evaluator, at=at))
         except Undefined:
             return None
         return exact if isinstance(exact, fmpq) else None
-
-
-def _is_condition(expr: Expr) -> bool:
-    """Whether it is 0 or 1, by its form."""
-    if expr.is_Mul:
-        return all(map(_is_condition, expr.args))
-    if expr.is_Add:
-        return _is_condition(1 - expr) if 1 in expr.args and len(expr.args) == 2 else False
-    return _is_condition(expr.args[0]) if isinstance(expr, Prod) else isinstance(expr, Indicator)

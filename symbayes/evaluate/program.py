@@ -12,6 +12,7 @@ from sympy import Expr
 
 from symbayes.errors import OutOfReach
 from symbayes.notation import (
+    Aside,
     Column,
     Fold,
     GammaQuotient,
@@ -160,6 +161,8 @@ def plain(expr: Expr) -> Expr:
     if isinstance(expr, sp.Sum):
         return _nested(expr)
     args = tuple(map(plain, expr.args))
+    if isinstance(expr, Aside):
+        return args[0]
     if isinstance(expr, Ratio):
         return args[0] / args[1]
     rebuilt = expr if args == expr.args else expr.func(*args)

@@ -56,7 +56,7 @@ class Call:
         place = len(self.arguments)
         if slot.startswith("<"):
             u = sp.Dummy(self.target, integer=True) if family.discrete else sp.Dummy(self.target, real=True)
-            scope = replace(self.scope, names={**self.scope.names, self.target: u})
+            scope = replace(self.scope, names={**self.scope.names, self.target: u}, variable=u)
             self.arguments.append(scope.value(node))
             self.own_variables.append((u, place + 1, place + 2))
             return lambda row: sp.Lambda(u, row[place])

@@ -1,27 +1,29 @@
 """That each argument stays in its domain wherever the prior can put the parameters."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from random import Random
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 import sympy as sp
 from flint import fmpq
 from sympy import Expr
 
 from symbayes import notation as nt
-from symbayes.errors import OutOfReach, excerpt
+from symbayes.errors import excerpt
 from symbayes.evaluate.closed import Data
-from symbayes.evaluate.facts import Facts
+from symbayes.evaluate.facts import Facts, Undecided
 from symbayes.model.region import Region
-from symbayes.model.vectors import Misuse, Vector, row_of
+from symbayes.model.support import Support
+from symbayes.model.vectors import Misuse, Value, Vector, as_vector, elementwise, row_of
 from symbayes.read.numbers import written
 
-TRIALS = 300
-Atoms = Mapping[Expr, Sequence[Expr]]  # the values of each parameter that has them listed
+MAX_ROWS = 5000  # that are proved one by one
+Ranges = Mapping[Expr, Value]  # for the variable of a Density, the two ends of its range in each row
 
 
 def shown(expr: Expr, facts: Facts, at: Data | None = None) -> str:
     value = facts.evaluator.exact(expr, at)
-    if isinstance(value, fmpq) and value.height_bits() < 64:
+    if isinstance(value, fmpq) and value.height_bits() < 32:
         return written(value)
     return excerpt(facts.evaluator.enclose(expr, 24, at).ball.str(6, radius=False))
 
@@ -29,74 +31,59 @@ def shown(expr: Expr, facts: Facts, at: Data | None = None) -> str:
 def first_failure(conditions: Vector, facts: Facts) -> int | None:
     """The first row in which a condition on the data alone is false."""
     for cell, rows in conditions.groups().items():
-        if nt.parameters_of(cell) or facts.value(nt.prod(cell, 1)) != 0:
+        if nt.parameters_of(cell) or facts.value(nt.prod(cell, 1)) == 1:
             continue
-        if not nt.columns_of(cell):
-            return rows[0]
-        truths = facts.column(cell)
+        truths = facts.column(cell) if nt.columns_of(cell) else [facts.value(cell)] * len(conditions)
         if (row := next((i for i in rows if truths[i] == 0), None)) is not None:
             return row
     return None
 
 
-def require(
-    conditions: Vector, values: Vector, text: str, region: Region, restrictions: Sequence[Expr], atoms: Atoms
-) -> None:
-    """Refuse the statement if a condition fails. Where it is not proved, search for a counterexample."""
-    facts = region.facts
+def require(conditions: Vector, values: Vector, text: str, support: Support, ranges: Ranges) -> None:
+    """Refuse the statement unless each condition is proved."""
+    facts = support.facts
     if (row := first_failure(conditions, facts)) is not None:
-        where = f" in row {row + 1}" * (len(conditions) > 1)
+        where = f" in row {row + 1}" if len(conditions) > 1 else ""
         raise Misuse(f"{text}, but is {shown(values.item(row), facts)}{where}. Correct that value.")
-    for cell, rows in conditions.groups().items():
-        if not nt.parameters_of(cell) or region.holds(cell):
-            continue
-        facts.pin(sp.Tuple(cell, *restrictions, *(end for ends in region.limits.values() for end in ends)))
-        several = len(rows) == len(conditions) and nt.columns_of(cell)
-        for test in [nt.Prod(cell)] if several else dict.fromkeys(row_of(cell, i) for i in rows):
-            for point in _points(
-                region, restrictions, atoms, TRIALS // (12 if isinstance(cell, nt.Vanishes) else 1)
-            ):
-                if _is(test, point, facts, 0):
-                    row = next(i for i in rows if _is(conditions.item(i), point, facts, 0))
-                    free = sorted(nt.parameters_of(cell), key=str)[:3]
-                    at = ", ".join(f"{x.name} = {shown(x, facts, point)}" for x in free)
-                    value = shown(values.item(row), facts, point)
-                    raise Misuse(f"{text}, but is {value} at {at}. Narrow the prior, or change the formula.")
+    ranges = {u: ends for u, ends in ranges.items() if any(u in nt.symbols_of(c) for c in conditions.cells)}
+    columns = (x.cells[0] if len(x) == 1 else x for x in (conditions, values))
+    for claim, rows in as_vector(elementwise(sp.Tuple, *columns, *ranges.values())).groups().items():
+        condition, _, *ends = claim
+        if not Region(facts, {**support.limits, **dict(zip(ranges, ends, strict=True))}).holds(condition):
+            facts.pin(sp.Tuple(claim, *support.conditions, *support.limits.values()), aside=True)
+            _require_in_rows(claim, rows, text, support, [*ranges])
 
 
-def _is(condition: Expr, point: Data, facts: Facts, truth: int) -> bool:
+def _require_in_rows(
+    claim: Expr, rows: Sequence[int], text: str, support: Support, own: Sequence[Expr]
+) -> None:
+    """A claim is a condition, the value that it is about, and the ranges of the variables `own`."""
+    facts = support.facts
+
+    def counterexample(claim: Expr, free: Mapping[Expr, tuple[Expr, Expr]]) -> Data | None:
+        limits = {**free, **support.limits, **{u: ends.args for u, ends in zip(own, claim[2:], strict=True)}}
+        return replace(support, limits=limits).counterexample(claim[0])
+
+    # If it holds wherever each column is in its own range, no row need be looked at.
+    if len(rows) > 8 and (columns := nt.columns_of(claim)):
+        free = {column: sp.Dummy(real=True) for column in columns}
+        spans = {x: (nt.rational(min(c.content)), nt.rational(max(c.content))) for c, x in free.items()}
+        with suppress(Undecided):
+            wide = all(lo < hi for lo, hi in spans.values())
+            if wide and counterexample(nt.in_row(claim, free), spans) is None:
+                return
+    alike = {str([c.content[i] for c in nt.columns_of(claim)]): i for i in reversed(rows)}
     try:
-        return bool(facts.evaluator.enclose(condition, 24, point).ball == truth)
-    except OutOfReach:
-        return False
-
-
-def _points(region: Region, restrictions: Sequence[Expr], atoms: Atoms, trials: int) -> Iterator[Data]:
-    """Points of the prior's support, most of them near its ends, where a domain is left first."""
-    random, facts = Random(0), region.facts
-    simplices = [r.args for r in restrictions if isinstance(r, nt.Simplex)]
-    for trial in range(trials):
-        point: dict[Expr, fmpq] = {}
-        for x, ends in region.limits.items():
-            lo, hi = (None if end.is_infinite else _near(end, point, facts) for end in ends)
-            small = fmpq(random.randint(1, 9), 10 ** random.choice([1, 1, 2, 6] if trial > 8 else [1]))
-            share = random.choice([small, 1 - small])
-            if lo is None or hi is None:
-                reach = share / (1 - share)
-                value = lo + reach if lo is not None else hi - reach if hi is not None else reach - 1 / reach
-            else:
-                value = lo + share * (hi - lo)
-            value = _near(random.choice(atoms[x]), point, facts) if x in atoms else value
-            point[x] = fmpq((value + fmpq(1, 2)).floor()) if x.is_integer else value
-        for parts in simplices:
-            whole = sum(point[p] for p in parts)
-            point |= {p: point[p] / whole for p in parts}
-        if all(isinstance(r, nt.Simplex) or _is(r, point, facts, 1) for r in restrictions):
-            yield point
-
-
-def _near(end: Expr, point: Data, facts: Facts) -> fmpq:
-    if nt.columns_of(end):
-        end = row_of(end, 0)
-    exact = facts.evaluator.exact(end, point)
-    return exact if isinstance(exact, fmpq) else facts.evaluator.enclose(end, 64, point).ball.mid().fmpq()
+        for count, row in enumerate(sorted(alike.values())):
+            if count > MAX_ROWS:
+                raise Undecided
+            one = row_of(claim, row)
+            if (point := counterexample(one, {})) is not None:
+                named = sorted(nt.parameters_of(one[0]), key=str)[:3]
+                at = ", ".join(f"{x.name} = {shown(x, facts, point)}" for x in named)
+                value = shown(one[1], facts, point)
+                raise Misuse(f"{text}, but is {value} at {at}. Narrow the prior, or change the formula.")
+    except Undecided:
+        raise Undecided(
+            f"{text}, and that could be neither proved nor refuted. Write it in a form whose range is plain."
+        ) from None

@@ -12,6 +12,7 @@ from symbayes import notation as nt
 from symbayes.errors import InputError, excerpt, suggestion
 from symbayes.evaluate.facts import Facts
 from symbayes.model.distributions import FAMILIES
+from symbayes.model.region import Region
 from symbayes.model.vectors import Misuse, Value, Vector, as_vector, elementwise, numeral
 from symbayes.read.numbers import MAX_LITERAL_DIGITS, number
 from symbayes.read.syntax import Node, unparse
@@ -29,6 +30,8 @@ class Scope:
     facts: Facts
     names: Mapping[str, Value]
     needs: list[tuple[Value, str, Callable[[Expr], Expr]]] = field(default_factory=list)
+    divides_anywhere: bool = False  # the reader sees to the denominators that parameters make 0
+    variable: Expr | None = None  # of the Density that is being read
 
     def value(self, node: Node) -> Value:
         parts = node.parts
@@ -143,13 +146,22 @@ class Scope:
                 return b ** nt.Named(str(nt.fraction(e)), e)
             return _checked(b ** numeral(e))
 
-        powers = as_vector(exponent).cells
-        if any(nt.parameters_of(e) or not self.facts.holds(nt.Whole(e)) for e in set(powers)):
-            self.needs.append((base, "the base of a fractional power must be 0 or more", nt.NonNegative))
-        if any(e.is_negative for e in set(powers)):
-            nonzero = lambda x: sp.S.One if nt.parameters_of(x) or x.is_infinite else nt.Positive(abs(x))  # noqa: E731
-            self.needs.append((base, "a denominator must not be 0", nonzero))
+        region, powers = Region(self.facts, {}), set(as_vector(exponent).cells)
+        if not all(map(region.whole, powers)):
+            fractional = elementwise(_where_fractional, base, exponent)
+            self.needs.append(
+                (fractional, "the base of a fractional power must be 0 or more", nt.NonNegative)
+            )
+        if any(e.is_negative for e in powers):
+            self.needs.append((base, "a denominator must not be 0", self._nonzero))
         return elementwise(raised, base, exponent)
+
+    def _nonzero(self, x: Expr) -> Expr:
+        return (
+            sp.S.One
+            if x.is_infinite or (self.divides_anywhere and nt.parameters_of(x))
+            else nt.Positive(x**2)
+        )
 
     def _index(self, node: Node, index: Value) -> Value:
         vector, name = self.value(node), excerpt(unparse(node))
@@ -175,7 +187,15 @@ class Scope:
             raise Misuse(f"there is no function {excerpt(name)}. {suggestion(name, FUNCTIONS)}")
         if len(nodes) != (arity := 1 + (name == "repeat")):
             raise Misuse(f"{name} takes {arity} argument{'s' * (arity > 1)}, not {len(nodes)}.")
-        return FUNCTIONS[name](self, *map(self.value, nodes))
+        arguments = [*map(self.value, nodes)]
+        whole = name in ("sum", "mean", "len") and not isinstance(arguments[0], Vector)
+        if whole and self.variable in nt.symbols_of(arguments[0]):
+            y = self.variable.name  # type: ignore[union-attr]
+            raise Misuse(
+                f"inside a density, {y} is its variable and not the data, so {name}(…) of it is unclear. "
+                f"Define m = {name}({excerpt(unparse(nodes[0]))}) on a line of its own, and write m here."
+            )
+        return FUNCTIONS[name](self, *arguments)
 
     def _log(self, x: Value) -> Value:
         self.needs.append((x, "the argument of log must be positive", nt.Positive))
@@ -187,6 +207,12 @@ class Scope:
         if len(counts) != len(vector) or min(counts) < 0 or not _within_limit(sum(counts)):
             raise Misuse("repeat needs a count, 0 or more, for each value, and at least one value in all.")
         return vector.take([i for i, n in enumerate(counts) for _ in range(n)])
+
+
+def _where_fractional(base: Expr, exponent: Expr) -> Expr:
+    """The base, or 0 where the exponent is whole."""
+    may_be_whole = nt.symbols_of(exponent) and all(map(nt.is_discrete, nt.parameters_of(exponent)))
+    return base * (1 - nt.Whole(exponent)) if may_be_whole and not nt.is_constant(exponent) else base
 
 
 def _refuse(z: Expr) -> Any:

@@ -1,6 +1,6 @@
 """A hypothesis: its parameters with their priors, and the likelihood of the data."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,13 +10,14 @@ import sympy as sp
 from sympy import Expr
 
 from symbayes import notation as nt
-from symbayes.errors import InputError, excerpt
-from symbayes.evaluate.facts import Facts
+from symbayes.errors import InputError, OutOfReach, excerpt
+from symbayes.evaluate.facts import Facts, Undecided
 from symbayes.model.calls import Call
-from symbayes.model.checks import Atoms, first_failure, require, shown
-from symbayes.model.distributions.base import Distribution, Joint, variable
+from symbayes.model.checks import Ranges, first_failure, require, shown
+from symbayes.model.distributions.base import Distribution, Joint, Requirement, variable
 from symbayes.model.expressions import Scope
 from symbayes.model.region import Limits, Region
+from symbayes.model.support import Support, factors_that_restrict
 from symbayes.model.vectors import Misuse, Value, Vector, as_vector, elementwise, named
 from symbayes.read.syntax import Node, parse, unparse
 
@@ -31,6 +32,7 @@ class Parameter:
     prior: Expr  # a list drawn as a whole has its joint density on its last entry
     atoms: tuple[Expr, ...] = ()  # its values, where they are listed
     improper: bool = False
+    fellows: tuple[Expr, ...] = ()  # the entries of a list that is drawn as a whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,7 @@ class Hypothesis:
     given: Expr  # the indicator that restricts the prior
     likelihood: Expr
     observed: Mapping[str, Any]  # each observed name's rows, with their values and whether they are counts
+    simplices: frozenset[tuple[Any, ...]]  # the names and rows that are observed as shares of 1
     trials: Expr  # the size of the sample
     impossible: str  # why the data cannot occur, if they lie outside a support
     names: Mapping[str, Value]
@@ -56,13 +59,24 @@ class Hypothesis:
     def limits(self) -> Limits:
         return {p.symbol: (p.lo, p.hi) for p in self.parameters}
 
+    def behind(self, symbols: Iterable[Expr]) -> tuple[Parameter, ...]:
+        """These parameters, and all that their joint prior needs. The others integrate to 1."""
+        needed = set(symbols)
+        for p in reversed(self.parameters):
+            if needed & {p.symbol, *p.fellows}:
+                needed |= nt.parameters_of(sp.Tuple(p.symbol, p.prior, p.lo, p.hi, *p.fellows))
+        return tuple(p for p in self.parameters if p.symbol in needed)
+
     def read(self, text: str, option: str, facts: Facts, start: str = "expression") -> Expr:
         """A user's expression or condition in this hypothesis's names."""
-        node, scope = parse(text, option, start), Scope(facts, self.names)
+        node, scope = (
+            parse(text, option, start),
+            Scope(facts, self.names, divides_anywhere=start == "expression"),
+        )
         with placed(option):
             result = scope.scalar(node) if start == "expression" else scope.condition(node)
             for need in scope.requirements():
-                require(*need, Region(facts, self.limits), *_support(self.given, self.parameters))
+                require(*need, _support(facts, self.given, self.parameters), {})
         return result
 
 
@@ -72,6 +86,8 @@ def placed(place: str) -> Iterator[None]:
         yield
     except Misuse as error:
         raise InputError(f"{place}: {error}") from None
+    except Undecided as error:
+        raise OutOfReach(f"{place}: {error}") from None
 
 
 def target_of(statement: Node) -> str:
@@ -106,10 +122,24 @@ def in_order(statements: Sequence[Node], origin: str, known: Mapping[str, Value]
     return list(done)
 
 
-def _support(given: Expr, parameters: Sequence[Parameter]) -> tuple[list[Expr], Atoms]:
-    """What restricts the parameters beyond their ranges."""
-    simplices = [s for p in parameters for s in sp.Mul.make_args(p.prior) if isinstance(s, nt.Simplex)]
-    return [given, *simplices], {p.symbol: p.atoms for p in parameters if p.atoms}
+def _support(facts: Facts, given: Expr, parameters: Sequence[Parameter]) -> Support:
+    limits = {p.symbol: (p.lo, p.hi) for p in parameters}
+    conditions = factors_that_restrict([given, *(p.prior for p in parameters)])
+    return Support(facts, limits, conditions, {p.symbol: p.atoms for p in parameters if p.atoms})
+
+
+def _by_row(needs: Callable[..., Iterable[Requirement]], *values: Value) -> list[tuple[Vector, Vector, str]]:
+    """Each requirement, with its indicators and its values in all the rows."""
+
+    def table(*row: Expr) -> Expr:
+        return sp.Tuple(*(sp.Tuple(test, value, nt.Label(text)) for test, value, text in needs(*row)))
+
+    rows = as_vector(elementwise(table, *values))
+
+    def column(k: int, j: int) -> Vector:
+        return as_vector(elementwise(lambda t: t[k][j], rows))
+
+    return [(column(k, 0), column(k, 1), text.name) for k, (_, _, text) in enumerate(rows.cells[0])]
 
 
 @dataclass
@@ -123,11 +153,12 @@ class Builder:
     given: Expr = sp.S.One
     likelihood: Expr = sp.S.One
     observed: dict[str, dict[int, tuple[Expr, bool]]] = field(default_factory=dict)
+    simplices: set[tuple[Any, ...]] = field(default_factory=set)
     trials: Expr = sp.S.Zero
     impossible: str = ""
     defined: set[str] = field(default_factory=set)
     entries: dict[str, dict[int, Expr]] = field(default_factory=dict)  # of lists of parameters
-    pending: list[tuple[str, Vector, Vector, str, Limits]] = field(default_factory=list)
+    pending: list[tuple[str, Vector, Vector, str, Ranges]] = field(default_factory=list)
 
     def build(self, name: str, line: int, weight: Expr | None, statements: Sequence[Node]) -> Hypothesis:
         lines: dict[bool, list[str]] = {True: [], False: []}
@@ -140,21 +171,21 @@ class Builder:
         here = f"{self.origin}, line {line}"
         return Hypothesis(
             name, here, weight, tuple(self.parameters), self.given, self.likelihood, self.observed,
-            self.trials, self.impossible, self.names, tuple(lines[False]), tuple(lines[True]),
+            frozenset(self.simplices), self.trials, self.impossible, self.names,
+            tuple(lines[False]), tuple(lines[True]),
         )  # fmt: skip
 
     def _check(self) -> None:
         """The restrictions may come last, so domains are checked once all is read."""
-        region = Region(self.facts, {p.symbol: (p.lo, p.hi) for p in self.parameters})
-        for place, conditions, values, text, limits in self.pending:
+        support = _support(self.facts, self.given, self.parameters)
+        for place, conditions, values, text, ranges in self.pending:
             with placed(place):
-                inner = region.within(limits) if limits else region
-                require(conditions, values, text, inner, *_support(self.given, self.parameters))
+                require(conditions, values, text, support, ranges)
 
     def _statement(self, statement: Node, place: str) -> bool:
         name = target_of(statement)
         scope, observes = Scope(self.facts, self.names), False
-        limits: Limits = {}
+        ranges: Ranges = {}
         if statement.kind == "given":
             self.given *= scope.condition(statement.parts[1])
         elif statement.kind == "definition":
@@ -166,37 +197,28 @@ class Builder:
             call = Call(scope, name)
             build = call.read(statement.parts[1])
             observes = name in self.names and name not in self.entries
-            limits = self._requirements(call, build, place)
+            ranges = self._requirements(call, build, place)
             (self._observe if observes else self._declare)(statement, call, build, place)
-        self._note(place, scope.requirements(), limits)
+        self._note(place, scope.requirements(), ranges)
         return observes
 
-    def _note(self, place: str, needs: Sequence[tuple[Vector, Vector, str]], limits: Limits) -> None:
+    def _note(self, place: str, needs: Sequence[tuple[Vector, Vector, str]], ranges: Ranges) -> None:
         for conditions, values, text in needs:
             if first_failure(conditions, self.facts) is not None:  # at once, before it spoils a density
-                require(conditions, values, text, Region(self.facts, {}), [], {})
-            if any(map(nt.parameters_of, set(conditions.cells))):
-                self.pending.append((place, conditions, values, text, limits))
+                require(conditions, values, text, Support(self.facts), {})
+            self.pending.append((place, conditions, values, text, ranges))
 
-    def _requirements(self, call: Call, build: Any, place: str) -> Limits:
+    def _requirements(self, call: Call, build: Any, place: str) -> Ranges:
         """Note what the distribution asks of its arguments. Returns the ranges of a Density's variable."""
         if not call.own_variables:
             self._note(place, call.scope.requirements(), {})
-
-        def table(*row: Expr) -> Expr:
-            return sp.Tuple(
-                *(sp.Tuple(test, value, nt.Label(text)) for test, value, text in build(row).requirements())
-            )
-
-        rows = as_vector(elementwise(table, *call.arguments))
-        for k, (_, _, text) in enumerate(rows.cells[0]):
-            tests, values = (as_vector(elementwise(lambda t, k=k, j=j: t[k][j], rows)) for j in (0, 1))
-            self._note(place, [(tests, values, text.name)], {})
-        limits = {}
-        for u, lo, hi in call.own_variables:
-            limits[u] = (as_vector(call.arguments[lo]).cells[0], as_vector(call.arguments[hi]).cells[0])
+        self._note(place, _by_row(lambda *row: build(row).requirements(), *call.arguments), {})
+        for _, lo, _ in call.own_variables:
             call.scope.needs.append((call.arguments[lo - 1], "a density must be 0 or more", nt.NonNegative))
-        return limits
+        return {
+            u: elementwise(sp.Tuple, call.arguments[lo], call.arguments[hi])
+            for u, lo, hi in call.own_variables
+        }
 
     def _observe(self, statement: Node, call: Call, build: Any, place: str) -> None:
         target, facts, name = statement.parts[0], self.facts, call.target
@@ -252,6 +274,9 @@ class Builder:
             cause = f"{entry} = {shown(x.item(row), facts)}, but this {family} gives {kind} from {ends}"
             self.impossible = self.impossible or f"{place}: {cause}"
         elif isinstance(first, Joint):
+            self._note(place, _by_row(lambda: first.bounded_at_list(x)), {})
+            if not first.discrete:
+                self.simplices.add((name, *sorted(rows)))
             if first_failure(Vector((sp.Mul(*first.joint_conditions(x)),)), facts) is not None:
                 self.impossible = (
                     self.impossible
@@ -261,6 +286,9 @@ class Builder:
                 first.joint_density(x), *filter(nt.parameters_of, first.joint_conditions(x))
             )
         else:
+            self._note(
+                place, _by_row(lambda v, *row: build(row).bounded_at(v, facts), x, *call.arguments), {}
+            )
 
             def term(v: Expr, condition: Expr, *row: Expr) -> Expr:
                 return sp.Mul(
@@ -295,11 +323,13 @@ class Builder:
             dist = build([a.item(place_in_call) if isinstance(a, Vector) else a for a in call.arguments])
             lo, hi = dist.support(facts)
             label = f"{name}[{i}]" if i else name
+            atoms = dist.atoms(facts)
             entries[i] = x = (
-                nt.Listed(label, real=True) if dist.atoms() else variable(dist.discrete, lo, facts, label)
+                nt.Listed(label, real=True) if atoms else variable(dist.discrete, lo, facts, label)
             )
+            whole = Vector(())
             if not isinstance(dist, Joint):
-                prior = dist.density(x, facts) * (sp.Mul(*dist.conditions(x, facts)) if dist.atoms() else 1)
+                prior = dist.density(x, facts) * (sp.Mul(*dist.conditions(x, facts)) if atoms else 1)
             else:
                 whole = Vector(tuple(entries[j] for j in rows if j in entries))
                 prior = (
@@ -307,7 +337,11 @@ class Builder:
                     if i == rows[-1]
                     else sp.S.One
                 )
-            self.parameters.append(Parameter(x, lo, hi, prior, dist.atoms(), dist.improper))
+            if atoms := tuple(v for v in atoms if not Region(facts, {}).zero(prior.xreplace({x: v}))):
+                lo, hi = atoms[0], atoms[-1]
+            elif isinstance(x, nt.Listed):
+                raise Misuse("the distribution has no probability between lo and hi. Widen the range.")
+            self.parameters.append(Parameter(x, lo, hi, prior, atoms, dist.improper, whole.cells))
         known = next(i for i in range(1, len(entries) + 2) if i not in entries)
         if 0 in entries or known > 1:
             self.names[name] = (

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import sympy as sp
 from flint import fmpq
@@ -17,8 +17,8 @@ from symbayes.evaluate.facts import Facts
 from symbayes.model.checks import require
 from symbayes.model.expressions import CONSTANTS, MAX_VALUES, Scope
 from symbayes.model.hypothesis import Builder, Hypothesis, in_order, placed, target_of
-from symbayes.model.region import Region
-from symbayes.model.vectors import Misuse, Value, Vector, named
+from symbayes.model.support import Support
+from symbayes.model.vectors import Misuse, Value, Vector, named, row_of
 from symbayes.read.numbers import number, written
 from symbayes.read.syntax import Node, parse, read_text, unparse
 
@@ -189,7 +189,7 @@ def _literal(node: Node, place: str) -> Setting:
 
 def _check(scope: Scope) -> None:
     for need in scope.requirements():
-        require(*need, Region(scope.facts, {}), [], {})
+        require(*need, Support(scope.facts), {})
 
 
 def _hypotheses(
@@ -217,7 +217,7 @@ def _hypotheses(
         hypotheses.append(
             Builder(facts, origin, dict(names)).build(header.parts[1].text, header.line, weight, body)
         )
-    _check_alike(hypotheses)
+    _check_alike(hypotheses, facts)
     return tuple(hypotheses)
 
 
@@ -232,7 +232,7 @@ def _weight(header: Node, scope: Scope) -> Expr | None:
     return weight
 
 
-def _check_alike(hypotheses: list[Hypothesis]) -> None:
+def _check_alike(hypotheses: list[Hypothesis], facts: Facts) -> None:
     first = hypotheses[0]
     for other in hypotheses[1:]:
         if (first.weight is None) != (other.weight is None):
@@ -242,14 +242,29 @@ def _check_alike(hypotheses: list[Hypothesis]) -> None:
             )
         for name in {**first.observed, **other.observed}:
             ours, theirs = first.observed.get(name, {}), other.observed.get(name, {})
-            if ours == theirs:
-                continue
-            if {i: x for i, (x, _) in ours.items()} != {i: x for i, (x, _) in theirs.items()}:
+            if not _same_values(ours, theirs, facts):
                 cause = f"{first.name} and {other.name} do not observe the same data: they differ in {name}"
                 raise InputError(f"{other.place}: {cause}. Give each of its values a distribution in both.")
-            cause = (
-                f"{name} has a mass under one of {first.name} and {other.name} and a density under the other"
-            )
+            if any(ours[i][1] != theirs[i][1] for i in ours):
+                raise InputError(
+                    f"{other.place}: {name} has a mass under one of {first.name} and {other.name} and "
+                    "a density under the other, and the two cannot be compared. Use one kind for both."
+                )
+        for name, *_ in sorted(first.simplices ^ other.simplices):
             raise InputError(
-                f"{other.place}: {cause}, and the two cannot be compared. Use one kind for both."
+                f"{other.place}: the entries of {name} are held to a sum of 1 under one of {first.name} and "
+                f"{other.name} and not under the other, so their densities cannot be compared. "
+                "Give the same entries a Dirichlet in both."
             )
+
+
+def _same_values(ours: Mapping[int, Any], theirs: Mapping[int, Any], facts: Facts) -> bool:
+    if ours == theirs or ours.keys() != theirs.keys():
+        return ours == theirs
+    pairs = ((ours[i][0], theirs[i][0], i - 1) for i in ours)
+    return all(
+        a.content[i] == b.content[i]
+        if isinstance(a, nt.Column) and isinstance(b, nt.Column)
+        else a == b or facts.holds(nt.Vanishes(row_of(a, i) - row_of(b, i)))
+        for a, b, i in pairs
+    )

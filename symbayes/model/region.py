@@ -1,9 +1,11 @@
 """What is true wherever the parameters can be: signs, proved from the form of an expression."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import sympy as sp
+from flint import arb
 from sympy import Expr
 
 from symbayes import notation as nt
@@ -33,8 +35,8 @@ class Region:
         return Region(self.facts, {**self.limits, **limits})
 
     def holds(self, condition: Expr) -> bool:
-        if condition.is_Number:
-            return bool(condition)
+        if not isinstance(condition, nt.Indicator):
+            return bool(condition == 1)
         if isinstance(condition, nt.Positive | nt.NonNegative):
             return self._above(condition.args[0], isinstance(condition, nt.Positive))
         return self.whole(*condition.args) if isinstance(condition, nt.Whole) else self.zero(*condition.args)
@@ -72,14 +74,18 @@ class Region:
     def whole(self, expr: Expr) -> bool:
         if not parameters_of(expr):
             return self._ask(nt.Whole(expr))
-        return bool(expr.is_integer) or ((expr.is_Add or expr.is_Mul) and all(map(self.whole, expr.args)))
+        if expr.is_integer or isinstance(expr, nt.Indicator):
+            return True
+        if expr.is_Pow:
+            return self.whole(expr.base) and self.natural(expr.exp)
+        return isinstance(expr, sp.Add | sp.Mul | sp.Abs | nt.Fold) and all(map(self.whole, expr.args))
 
     def natural(self, expr: Expr) -> bool:
         return self.whole(expr) and self.nonnegative(expr)
 
     def _ask(self, condition: Expr) -> bool:
         try:
-            return self.facts.holds(condition)
+            return self.facts.proves(condition)
         except OutOfReach:
             return False
 
@@ -166,6 +172,13 @@ class Region:
             self.facts.pin(sp.Tuple(expr, *(end for ends in self.limits.values() for end in ends)))
         return proved
 
+    def span(self, expr: Expr) -> tuple[Expr, Expr]:
+        """Whole numbers, or infinities, between which it lies. The data behind them are not pinned."""
+        with precision(128), suppress(OutOfReach):
+            bounds = self.interval(expr)
+            return _rounded_down(bounds.lo.c), -_rounded_down(-bounds.hi.c)
+        return -sp.oo, sp.oo
+
     def interval(self, expr: Expr) -> Interval:
         """Bounds over the region, at the precision in force. The data behind them are not pinned."""
         if expr.is_infinite:
@@ -175,6 +188,46 @@ class Region:
             Interval(self.interval(self.limits[x][0]).lo, self.interval(self.limits[x][1]).hi) for x in free
         ]
         return function_of(expr, free, Envelopes(), self.facts.evaluator.balls_at(128, 32))(*sides)  # type: ignore[no-any-return]
+
+
+def settled(expr: Expr, region: Region) -> Expr:
+    """With every indicator and absolute value that the region decides replaced by what it is."""
+    decided = {}
+    for node in expr.atoms(nt.Indicator, sp.Abs):
+        z = node.args[0]
+        if not parameters_of(z) <= region.limits.keys():
+            continue
+        if isinstance(node, sp.Abs):
+            decided[node] = z if region.nonnegative(z) else -z if region.nonnegative(-z) else node
+        elif region.holds(node):
+            decided[node] = sp.S.One
+        elif _fails(node, region):
+            decided[node] = sp.S.Zero
+    # A condition that fails makes a product 0 before the rest of it, which may have no value, is looked at.
+    return sp.S.Zero if any(decided.get(f) == 0 for f in sp.Mul.make_args(expr)) else nt.put(expr, decided)
+
+
+def _fails(indicator: Expr, region: Region) -> bool:
+    z = indicator.args[0]
+    if nt.is_constant(z):
+        return region.facts.value(indicator) == 0
+    if isinstance(indicator, nt.Vanishes):
+        return bool(region.sign(z))
+    if isinstance(indicator, nt.Whole):
+        return False
+    return region.nonnegative(-z) if isinstance(indicator, nt.Positive) else region.positive(-z)
+
+
+def inside(lo: Expr, hi: Expr, share: Expr = sp.S.Half) -> Expr:
+    """Some point between the two."""
+    if lo.is_infinite:
+        return 2 * share - 1 if hi.is_infinite else hi - 2 * share
+    return lo + 2 * share if hi.is_infinite else lo + share * (hi - lo)
+
+
+def _rounded_down(bound: arb) -> Expr:
+    finite = bound.is_finite() and abs(bound) < 2**64
+    return sp.Integer(int(bound.lower().fmpq().floor())) if finite else -sp.oo
 
 
 def _has_continuous(expr: Expr) -> bool:

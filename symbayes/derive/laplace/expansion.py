@@ -11,15 +11,15 @@ from sympy import Expr
 from symbayes import notation as nt
 from symbayes.derive.evidence import evidence, joint
 from symbayes.derive.integrator import Integrator
-from symbayes.derive.laplace.discrete import most_probable, posterior_masses
 from symbayes.derive.laplace.flaws import explanation
 from symbayes.derive.laplace.integrand import Integrand, Part, integrand_of
 from symbayes.derive.laplace.local import Local
 from symbayes.derive.laplace.modes import Modes, modes_of
+from symbayes.derive.masses import Masses
 from symbayes.errors import OutOfReach, Undefined
 from symbayes.evaluate.facts import Facts
 from symbayes.evaluate.roots.numbers import computed
-from symbayes.evaluate.roots.peak import ONE
+from symbayes.evaluate.roots.peak import ONE, hat
 from symbayes.model.hypothesis import Hypothesis
 from symbayes.model.region import Region
 
@@ -81,15 +81,18 @@ class Expansion:
         return next(local for local in self.locals if x in local.part.parameters)
 
     @property
-    def masses(self) -> list[tuple[dict[Expr, Any], Any]]:
-        return self._once("masses", lambda: posterior_masses(self.h, self.facts))
+    def masses(self) -> Masses:
+        if self.h.impossible or self.evidence == 0:
+            raise Undefined(f"the data are impossible under {self.h.name}")
+        return self._once("masses", lambda: Masses(self.h, self.facts))
 
     @property
     def point(self) -> dict[Expr, Expr]:
         """The continuous parameters at the highest mode; if there are none, the discrete ones."""
         if self.continuous or not self.h.parameters:
             return {x: value for local in self.locals for x, value in local.point.items()}
-        return most_probable(self.masses)
+        first = self._once("discrete", self.masses.modes)[0]  # of those that tie
+        return {x: nt.Named(hat(x), value) for x, value in zip(self.h.limits, first.value, strict=True)}
 
     def mode(self, x: Expr) -> Expr:
         return self.point[x]

@@ -10,13 +10,13 @@ from symbayes import notation as nt
 from symbayes.derive.evidence import joint, term_of
 from symbayes.derive.integrator import Integrator
 from symbayes.derive.laplace.basis import Axis, Range, axis, kind_of, simplex_axes
-from symbayes.derive.term import powers_of, product, settled
+from symbayes.derive.term import powers_of, product
 from symbayes.errors import OutOfReach
 from symbayes.evaluate.algebra import bottom_up, collected, linear, split, without_cancellation
 from symbayes.evaluate.program import plain
 from symbayes.evaluate.roots import Landscape
 from symbayes.model.hypothesis import Hypothesis
-from symbayes.model.region import Region
+from symbayes.model.region import Region, settled
 from symbayes.notation import parameters_of
 
 

@@ -44,6 +44,7 @@ RULES: tuple[Rule, ...] = (
     expansion.moments,
     dirichlet.stick_breaking,
     kinks.cases,
+    kinks.poles,
     scale_mixture.student,
     termwise.many_terms,
     gaussian.truncated,

@@ -6,7 +6,8 @@ import sympy as sp
 
 from symbayes import notation as nt
 from symbayes.derive.rules.scale_mixture import kernels
-from symbayes.derive.term import Rewrite, Site, settled
+from symbayes.derive.term import Rewrite, Site
+from symbayes.model.region import settled
 
 
 def integral(site: Site) -> Iterator[Rewrite]:

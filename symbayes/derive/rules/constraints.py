@@ -8,8 +8,11 @@ from sympy import Expr
 
 from symbayes import notation as nt
 from symbayes.derive.term import Rewrite, Site, Term, powers_of, product
+from symbayes.errors import OutOfReach
 from symbayes.evaluate.algebra import linear, split
+from symbayes.model.inversion import NotInvertible
 from symbayes.model.region import Region
+from symbayes.model.zeros import where_positive
 from symbayes.notation import parameters_of, symbols_of
 
 # 1 for x > value, −1 for x < value, 0 for 0 < value: each as strict as the inequality that is solved.
@@ -40,7 +43,8 @@ def as_limits(site: Site) -> Iterator[Rewrite]:
         inner = {y for x in parameters_of(z) & term.limits.keys() for y in _outside(x, term)}
         choices = [x for x in term.limits if x in symbols_of(z) and x not in inner and x not in term.atoms]
         others = [b for b in site.powers if isinstance(b, nt.Indicator)]
-        solved = {x: pieces for x in choices if (pieces := _solve(z, x, site.region)) is not None}
+        tried = {x: _solve(z, x, site.region) or _by_zeros(z, x, site.region) for x in choices}
+        solved = {x: pieces for x, pieces in tried.items() if pieces is not None}
         # The ends of a chain go first, so that its middle is left with both its neighbours done.
         # A sum to infinity goes last, as it can only be the outermost.
         ranks = {
@@ -103,6 +107,17 @@ def _solve(z: Expr, x: Expr, region: Region) -> list[list[Bound]] | None:
     if x in symbols_of(denominator) and (sign := region.sign(denominator)):
         return _solve(sign * sp.expand_mul(numerator), x, region)
     return None
+
+
+def _by_zeros(z: Expr, x: Expr, region: Region) -> list[list[Bound]] | None:
+    """The same, for any z in a continuous x alone whose zeros can be found."""
+    if nt.is_discrete(x) or parameters_of(z) != {x} or nt.columns_of(z):
+        return None
+    try:
+        found = where_positive(z, x, (sp.S.Zero if x.is_positive else -sp.oo, sp.oo), region.facts)
+    except (NotInvertible, OutOfReach):
+        return None
+    return [[(side, end) for side, end in [(1, lo), (-1, hi)] if not end.is_infinite] for lo, hi in found]
 
 
 def _invert(term: Expr, rest: Expr, x: Expr, region: Region) -> list[list[Bound]] | None:

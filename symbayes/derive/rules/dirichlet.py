@@ -40,15 +40,10 @@ def stick_breaking(site: Site) -> Iterator[Rewrite]:
         shares = [sp.Dummy(f"v{k}", positive=True) for k in range(1, len(parts))]
         left = [sp.Mul(*(1 - v for v in shares[:k])) for k in range(len(parts))]
         change = {p: v * rest for p, v, rest in zip(parts, [*shares, 1], left, strict=True)}
-        integrand = product({b: e for b, e in site.powers.items() if b != simplex}).xreplace(change) * sp.Mul(
-            *left[:-1]
-        )
-        limits = dict.fromkeys(shares, (sp.S.Zero, sp.S.One))
-        limits |= {
-            x: sp.Tuple(*ends).xreplace(change).args
-            for x, ends in site.term.limits.items()
-            if x not in change
-        }
+        rest = site.term.without(parts, product({b: e for b, e in site.powers.items() if b != simplex}))
+        rest = rest.changed(change)
+        integrand = rest.integrand * sp.Mul(*left[:-1])
+        limits = {**dict.fromkeys(shares, (sp.S.Zero, sp.S.One)), **rest.limits}
         reason = (
             "Each probability is written as a share v of what the earlier ones leave, "
             "so each v runs from 0 to 1."

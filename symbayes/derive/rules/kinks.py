@@ -28,12 +28,29 @@ def cases(site: Site) -> Iterator[Rewrite]:
                 yield Rewrite(
                     RULE, REASON, term.expr, sp.Sum(nt.Label("pieces"), (sp.Dummy("j"), 1, len(terms))), terms
                 )
-        elif node not in site.powers or isinstance(node, sp.Abs):
+        elif site.powers.get(node) != 1 or isinstance(node, sp.Abs):
             # z may be 0 on a whole stretch, as |x| − x is, so one of the sides takes that case.
             closed = -1 if isinstance(node, nt.Positive) else 1
             sides = {closed: nt.NonNegative(closed * z), -closed: nt.Positive(-closed * z)}
             signs = [term.integrand.xreplace({node: _on_side(node, s)}) * sides[s] for s in (1, -1)]
             yield site.becoming([replace(term, integrand=f) for f in signs], RULE, REASON)
+
+
+def poles(site: Site) -> Iterator[Rewrite]:
+    """A denominator's zero becomes an end of two ranges, where it is seen whether the integral exists."""
+    term, region = site.term, site.region
+    for base, exponent in site.powers.items():
+        slopes = (line[0] for x in term.limits if not term.discrete(x) and (line := linear(base, x)))
+        if (
+            exponent.is_negative
+            and not nt.columns_of(base)
+            and not region.sign(base)
+            and any(map(region.sign, slopes))
+        ):
+            sides = [nt.Positive(base), nt.Positive(-base)]
+            if not site.powers.keys() & sides:
+                terms = [replace(term, integrand=term.integrand * side) for side in sides]
+                yield site.becoming(terms, RULE, "The range is cut where a denominator is 0.")
 
 
 def _on_side(node: Expr, sign: Expr | int) -> Expr:

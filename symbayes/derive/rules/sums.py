@@ -1,14 +1,14 @@
 """A discrete parameter is summed out."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import sympy as sp
 from sympy import Expr
 
 from symbayes import notation as nt
-from symbayes.derive.term import Rewrite, Site, product, settled
+from symbayes.derive.term import Rewrite, Site, product
 from symbayes.errors import Divergent
+from symbayes.model.region import settled
 from symbayes.model.vectors import numeral
 from symbayes.notation import parameters_of
 
@@ -17,8 +17,7 @@ FEW, MANY = 6, 400
 
 def _values(site: Site, x: Expr, most: int) -> list[Expr] | None:
     if x in site.term.atoms:
-        distinct = {site.region.facts.value(v) or v: v for v in site.term.atoms[x]}
-        return [v if key is v or key != 0 else sp.S.Zero for key, v in distinct.items()]
+        return list(site.term.atoms[x])
     lo, hi = site.term.limits[x]
     if (
         not x.is_integer
@@ -54,14 +53,7 @@ def _ranges_on(site: Site, x: Expr) -> bool:
 def _cases(site: Site, x: Expr, values: list[Expr]) -> Rewrite:
     """One term for each value, where other ranges depend on it."""
     rest = site.term.without([x], site.term.integrand)
-    terms = [
-        replace(
-            rest,
-            integrand=rest.integrand.xreplace({x: v}),
-            limits={y: sp.Tuple(*r).xreplace({x: v}).args for y, r in rest.limits.items()},
-        )
-        for v in values
-    ]
+    terms = [rest.changed({x: v}) for v in values]
     return site.becoming(terms, "finite sum", f"The sum has one term for each value of {x.name}.")
 
 
@@ -80,7 +72,7 @@ def listed(site: Site) -> Iterator[Rewrite]:
             yield _cases(site, x, values)
         else:
             part = product(site.involving(x))
-            value = sp.Add(*(settled(part.xreplace({x: v}), site.region) for v in values))
+            value = sp.Add(*(settled(nt.put(part, {x: v}), site.region) for v in values))
             yield site.removing(x, value, "finite sum", f"The sum has one term for each value of {x.name}.")
 
 
@@ -94,7 +86,7 @@ def over_range(site: Site) -> Iterator[Rewrite]:
         elif (value := _closed(site, x, lo, hi)) is not None:
             yield site.removing(x, value, "series", f"The sum over {x.name} is a standard series.")
         elif lo != -sp.oo:
-            value = sp.Sum(product(part), (x, lo, hi))
+            value = nt.sealed(sp.Sum(product(part), (x, lo, hi)))
             rest = product(site.apart_from(x))
             yield Rewrite("", "", value, value, [site.term.without([x], rest * value)])
 

@@ -16,9 +16,8 @@ MAX_ORDERED = 14
 
 def exchangeable(site: Site) -> Iterator[Rewrite]:
     term = site.term
-    pairs = {
-        b: pair for b in site.powers if isinstance(b, nt.Positive | nt.NonNegative) and (pair := _pair(b))
-    }
+    conditions = (b for b, e in site.powers.items() if isinstance(b, nt.Positive | nt.NonNegative) and e == 1)
+    pairs = {b: pair for b in conditions if (pair := _pair(b))}
     ordered = sorted({x for pair in pairs.values() for x in pair}, key=str)
     if not 2 <= len(ordered) <= MAX_ORDERED or not set(ordered) <= set(term.innermost()):
         return

@@ -202,6 +202,8 @@ def power(base: Any, exponent: Any) -> Any:
         return _lowered((coefficient * rest) ** rational(exponent))
     if (base == 0 and exponent < 0) or (base < 0 and exponent.q != 1):
         return Product(fmpq(1), powers=((base, exponent),))
+    if base < 0:  # so that a root of the power is taken of a positive number
+        return multiply(fmpq(-1) ** (exponent.p % 2), power(-base, exponent))
     if base == 0 or (exponent.q == 1 and (abs(exponent) == 1 or abs(exponent.p) * base.height_bits() < 4096)):
         return base if base == 0 else base**exponent.p
     return Product(fmpq(1), powers=((base, exponent),))
@@ -228,7 +230,9 @@ def is_zero(constant: Expr) -> bool:
     short = {e: in_primes(e) for e in logs if fraction(e.args[0]).height_bits() < 100}
     low = all(abs(p.exp) < 9 for p in constant.atoms(sp.Pow) if p.exp.is_Number)
     small = low and sp.count_ops(constant) < 200
-    return bool(small and sp.expand_mul(sp.expand_multinomial(constant.xreplace(short))) == 0)
+    return bool(
+        small and sp.expand_mul(sp.expand_multinomial(constant.xreplace(short).as_numer_denom()[0])) == 0
+    )
 
 
 def _absolute(x: Any) -> Any:

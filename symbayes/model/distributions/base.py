@@ -1,6 +1,6 @@
 """What every distribution says about itself."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
 
 import sympy as sp
@@ -8,7 +8,7 @@ from sympy import Expr
 
 from symbayes.evaluate.facts import Facts
 from symbayes.model.vectors import Vector, as_vector, elementwise
-from symbayes.notation import NonNegative, Positive, Vanishes, Whole, symbols_of
+from symbayes.notation import NonNegative, Positive, Vanishes, Whole, is_discrete, parameters_of, symbols_of
 
 # A condition on an argument: the indicator, the value that it is about, and what that value must be.
 Requirement = tuple[Expr, Expr, str]
@@ -21,7 +21,7 @@ class Distribution:
     forms: ClassVar[tuple[str, ...]]
     discrete: Any = False
     improper: Any = False
-    open_ends: Any = False  # a value at an end of the support is impossible
+    listed: Any = False  # some of its values are listed, and need not be whole
 
     def requirements(self) -> Iterable[Requirement]:
         return ()
@@ -37,25 +37,33 @@ class Distribution:
         """How many observations one value sums up."""
         return sp.S.One
 
-    def atoms(self) -> tuple[Expr, ...]:
-        """The possible values, where they are a list and not a range of integers."""
+    def atoms(self, facts: Facts) -> tuple[Expr, ...]:
+        """The possible values in order, each once, where they are a list and not a range of integers."""
         return ()
+
+    def end_powers(self) -> tuple[Expr, Expr]:
+        """Near each finite end of the support, the density is this power of the distance from it."""
+        return sp.S.Zero, sp.S.Zero
+
+    def _gaps(self, x: Expr, facts: Facts) -> list[tuple[Expr, Expr]]:
+        (lo, hi), (a, b) = self.support(facts), self.end_powers()
+        return [(gap, power) for end, gap, power in [(lo, x - lo, a), (hi, hi - x, b)] if not end.is_infinite]
 
     def conditions(self, x: Expr, facts: Facts) -> list[Expr]:
         """Indicators whose product says that x is in the support."""
-        (lo, hi), inside = self.support(facts), Positive if self.open_ends else NonNegative
-        ends = [inside(gap) for end, gap in [(lo, x - lo), (hi, hi - x)] if not end.is_infinite]
-        return [Whole(x)] * (self.discrete and not self.atoms()) + ends
+        ends = [(NonNegative if _may_vanish(k, facts) else Positive)(gap) for gap, k in self._gaps(x, facts)]
+        return [Whole(x), *ends] if self.discrete and not self.listed else ends
+
+    def bounded_at(self, x: Expr, facts: Facts) -> list[Requirement]:
+        """That an observation does not lie at an end where the density is infinite."""
+        return [finite_at(gap, power) for gap, power in self._gaps(x, facts)]
 
     def mass(self, lo: Expr, hi: Expr, facts: Facts) -> Expr:
         """P(lo ≤ X ≤ hi), for a range inside the support. The rules of integration do it."""
         u = variable(self.discrete, lo, facts)
-        if self.atoms():
+        if atoms := self.atoms(facts):
             return sp.Add(
-                *(
-                    self.density(v, facts) * NonNegative(v - lo) * NonNegative(hi - v)
-                    for v in set(self.atoms())
-                )
+                *(self.density(v, facts) * NonNegative(v - lo) * NonNegative(hi - v) for v in atoms)
             )
         if self.discrete and hi == sp.oo:  # the head of the sum is finite
             return 1 - sp.Sum(self.density(u, facts), (u, self.support(facts)[0], lo - 1))
@@ -73,6 +81,25 @@ class Joint(Distribution):
 
     def joint_conditions(self, x: Vector) -> list[Expr]:
         return []
+
+    def bounded_at_list(self, x: Vector) -> list[Requirement]:
+        return []
+
+
+def finite_at(gap: Expr, power: Expr) -> Requirement:
+    text = "for a finite density at a datum on the edge of the range, shape − 1 must be 0 or more"
+    needed = power.is_negative is not False and not power.is_infinite
+    return NonNegative(power * Vanishes(gap)) if needed else sp.S.One, power, text
+
+
+def _may_vanish(power: Expr, facts: Facts) -> bool:
+    if power.is_Number or parameters_of(power):
+        return bool(power == 0 or any(map(is_discrete, parameters_of(power))))
+    return not facts.holds(Positive(power**2))
+
+
+def distinct(values: Sequence[Expr], facts: Facts) -> tuple[Expr, ...]:
+    return tuple(same[0] for same in facts.in_order(values))
 
 
 def variable(discrete: bool, lo: Expr, facts: Facts, name: str = "") -> Expr:

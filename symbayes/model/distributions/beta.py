@@ -20,13 +20,15 @@ class Beta(Distribution):
     b: Expr
 
     forms = ("a, b",)
-    open_ends = True
 
     def requirements(self) -> list[Requirement]:
         return positive(a=self.a, b=self.b)
 
     def support(self, facts: Facts) -> tuple[Expr, Expr]:
         return sp.S.Zero, sp.S.One
+
+    def end_powers(self) -> tuple[Expr, Expr]:
+        return self.a - 1, self.b - 1
 
     def density(self, x: Expr, facts: Facts) -> Expr:
         return x ** (self.a - 1) * (1 - x) ** (self.b - 1) / nt.Beta(self.a, self.b)

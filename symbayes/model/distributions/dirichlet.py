@@ -10,6 +10,7 @@ from symbayes.evaluate.facts import Facts
 from symbayes.model.distributions.base import (
     Joint,
     Requirement,
+    finite_at,
     positive,
     product,
 )
@@ -21,7 +22,6 @@ class Dirichlet(Joint):
     alphas: Vector
 
     forms = ("[alphas]",)
-    open_ends = True
 
     def requirements(self) -> list[Requirement]:
         return [
@@ -37,6 +37,9 @@ class Dirichlet(Joint):
     def joint_density(self, x: Vector) -> Expr:
         kernel = product(lambda p, alpha: p ** (alpha - 1) / nt.Gamma(alpha), x, self.alphas)
         return nt.Gamma(self.alphas.total()) * kernel
+
+    def bounded_at_list(self, x: Vector) -> list[Requirement]:
+        return [finite_at(p, alpha - 1) for p, alpha in zip(x.items(), self.alphas.items(), strict=True)]
 
     def joint_conditions(self, x: Vector) -> list[Expr]:
         observed = not nt.parameters_of(x.total())

@@ -10,6 +10,7 @@ from symbayes.evaluate.facts import Facts
 from symbayes.model.distributions.base import (
     Distribution,
     Requirement,
+    distinct,
     positive,
 )
 from symbayes.model.vectors import Misuse, Vector
@@ -21,7 +22,7 @@ class Discrete(Distribution):
     weights: Vector
 
     forms = ("[values], [weights]",)
-    discrete = True
+    discrete = listed = True
 
     def requirements(self) -> list[Requirement]:
         if len(self.values) != len(self.weights):
@@ -37,13 +38,12 @@ class Discrete(Distribution):
         return each + positive(**{"the sum of the weights": self.weights.total()})
 
     def support(self, facts: Facts) -> tuple[Expr, Expr]:
-        ordered_values = sorted(self.atoms(), key=facts.evaluator.approximate)
-        facts.pin(sp.Tuple(*ordered_values))
-        return ordered_values[0], ordered_values[-1]
+        atoms = self.atoms(facts)
+        return atoms[0], atoms[-1]
 
     def density(self, x: Expr, facts: Facts) -> Expr:
-        pairs = zip(self.atoms(), self.weights.items(), strict=True)
+        pairs = zip(self.values.items(), self.weights.items(), strict=True)
         return sp.Add(*(w * nt.Vanishes(x - v) for v, w in pairs)) / self.weights.total()
 
-    def atoms(self) -> tuple[Expr, ...]:
-        return tuple(self.values.items())
+    def atoms(self, facts: Facts) -> tuple[Expr, ...]:
+        return distinct(self.values.items(), facts)

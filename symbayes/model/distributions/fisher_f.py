@@ -17,13 +17,15 @@ class FisherF(Distribution):
     scale: Expr = sp.S.One
 
     forms = ("df1, df2", "df1, df2, scale=")
-    open_ends = True
 
     def requirements(self) -> list[Requirement]:
         return positive(df1=self.df1, df2=self.df2, scale=self.scale)
 
     def support(self, facts: Facts) -> tuple[Expr, Expr]:
         return sp.S.Zero, sp.oo
+
+    def end_powers(self) -> tuple[Expr, Expr]:
+        return self.df1 / 2 - 1, sp.oo
 
     def density(self, x: Expr, facts: Facts) -> Expr:
         a, b = self.df1 / 2, self.df2 / 2

@@ -21,13 +21,15 @@ class Gamma(Distribution):
     scale: Expr | None = None
 
     forms = ("shape, rate=", "shape, scale=")
-    open_ends = True
 
     def requirements(self) -> list[Requirement]:
         return positive(shape=self.shape, rate=self.rate, scale=self.scale)
 
     def support(self, facts: Facts) -> tuple[Expr, Expr]:
         return sp.S.Zero, sp.oo
+
+    def end_powers(self) -> tuple[Expr, Expr]:
+        return self.shape - 1, sp.oo
 
     def density(self, x: Expr, facts: Facts) -> Expr:
         rate: Expr = self.rate if self.scale is None else 1 / self.scale

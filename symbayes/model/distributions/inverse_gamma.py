@@ -20,13 +20,15 @@ class InverseGamma(Distribution):
     scale: Expr
 
     forms = ("shape, scale=",)
-    open_ends = True
 
     def requirements(self) -> list[Requirement]:
         return positive(shape=self.shape, scale=self.scale)
 
     def support(self, facts: Facts) -> tuple[Expr, Expr]:
         return sp.S.Zero, sp.oo
+
+    def end_powers(self) -> tuple[Expr, Expr]:
+        return sp.oo, sp.oo
 
     def density(self, x: Expr, facts: Facts) -> Expr:
         return (

@@ -21,13 +21,15 @@ class LogNormal(Distribution):
     sd: Expr
 
     forms = ("mu, sd=",)
-    open_ends = True
 
     def requirements(self) -> list[Requirement]:
         return positive(sd=self.sd)
 
     def support(self, facts: Facts) -> tuple[Expr, Expr]:
         return sp.S.Zero, sp.oo
+
+    def end_powers(self) -> tuple[Expr, Expr]:
+        return sp.oo, sp.oo
 
     def density(self, x: Expr, facts: Facts) -> Expr:
         return Normal(self.mu, self.sd).density(sp.log(x), facts) / x

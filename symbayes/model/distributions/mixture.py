@@ -6,14 +6,18 @@ from dataclasses import dataclass
 import sympy as sp
 from sympy import Expr
 
+from symbayes import notation as nt
 from symbayes.evaluate.facts import Facts
 from symbayes.model.distributions.base import (
     Distribution,
     Requirement,
+    distinct,
     probabilities,
 )
 from symbayes.model.region import Region
 from symbayes.model.vectors import Misuse, Vector
+
+MAX_LISTED = 1000
 
 
 @dataclass(frozen=True)
@@ -46,13 +50,35 @@ class Mixture(Distribution):
         parts = (sp.Mul(d.density(x, facts), *set(d.conditions(x, facts)) - shared) for d in self.dists)
         return sp.Add(*(weight * part for weight, part in zip(self.weights.items(), parts, strict=True)))
 
-    def atoms(self) -> tuple[Expr, ...]:
-        listed = [dist.atoms() for dist in self.dists]
-        return sum(listed, ()) if all(listed) else ()
+    def atoms(self, facts: Facts) -> tuple[Expr, ...]:
+        listed = [dist.atoms(facts) for dist in self.dists]
+        if not all(listed) and all(facts.holds(nt.Whole(v)) for atoms in listed for v in atoms):
+            return ()
+        parts = (atoms or _integers(dist, facts) for atoms, dist in zip(listed, self.dists, strict=True))
+        return distinct([v for part in parts for v in part], facts)
+
+    def bounded_at(self, x: Expr, facts: Facts) -> list[Requirement]:
+        return [need for dist in self.dists for need in dist.bounded_at(x, facts)]
+
+    @property
+    def listed(self) -> bool:
+        return any(dist.listed for dist in self.dists)
 
     @property
     def discrete(self) -> bool:
         return bool(self.dists[0].discrete)
+
+
+def _integers(dist: Distribution, facts: Facts) -> Sequence[Expr]:
+    lo, hi = (
+        facts.value(e) if nt.is_constant(e) and not e.is_infinite else None for e in dist.support(facts)
+    )
+    if lo is None or hi is None or hi - lo > MAX_LISTED:
+        raise Misuse(
+            f"beside values that are not whole, a Mixture's other parts need fixed ends at most {MAX_LISTED} "
+            "apart. Truncate them, or choose the part with a Bernoulli parameter."
+        )
+    return [*map(sp.Integer, range(int(lo), int(hi) + 1))]
 
 
 def _least(ends: Sequence[Expr], facts: Facts) -> Expr:

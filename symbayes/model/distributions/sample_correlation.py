@@ -16,7 +16,6 @@ class SampleCorrelation(Distribution):
     rho: Expr
 
     forms = ("n, rho",)
-    open_ends = True
 
     def requirements(self) -> list[Requirement]:
         inside = [(nt.Positive(1 + s * self.rho), self.rho, "rho must be between −1 and 1") for s in (1, -1)]
@@ -24,6 +23,9 @@ class SampleCorrelation(Distribution):
 
     def support(self, facts: Facts) -> tuple[Expr, Expr]:
         return sp.S.NegativeOne, sp.S.One
+
+    def end_powers(self) -> tuple[Expr, Expr]:
+        return self.n / 2 - 2, self.n / 2 - 2
 
     def density(self, x: Expr, facts: Facts) -> Expr:
         """Hotelling's form, with Euler's integral for ₂F₁(½, ½; n − ½; (1 + ρx)/2) in v² = t."""

@@ -13,7 +13,7 @@ from symbayes.model.distributions.base import (
     ordered,
     whole_ends,
 )
-from symbayes.model.region import Region
+from symbayes.model.region import Region, inside
 from symbayes.model.vectors import Misuse
 
 
@@ -26,7 +26,7 @@ class Truncated(Distribution):
     forms = ("{dist}, lo, hi",)
 
     def requirements(self) -> list[Requirement]:
-        ends = whole_ends(self.lo, self.hi) if self.discrete and not self.atoms() else []
+        ends = whole_ends(self.lo, self.hi) if self.discrete and not self.listed else []
         return [*self.dist.requirements(), *ends, *ordered(self.lo, self.hi, strict=not self.discrete)]
 
     def support(self, facts: Facts) -> tuple[Expr, Expr]:
@@ -41,13 +41,35 @@ class Truncated(Distribution):
             ordered(lo, hi, strict=not self.discrete)[0][0]
         ):
             raise Misuse("the distribution has no probability between lo and hi. Widen the range.")
-        return self.dist.density(x, facts) / self.dist.mass(lo, hi, facts)
+        return self.dist.density(x, facts) / self._kept(lo, hi, facts)
 
-    def atoms(self) -> tuple[Expr, ...]:
-        return self.dist.atoms()
+    def _kept(self, lo: Expr, hi: Expr, facts: Facts) -> Expr:
+        """Rows that are cut at the support's own lower end go apart, as a formula may have no value there."""
+        start = self.dist.support(facts)[0]
+        if (
+            self.discrete
+            or start.is_infinite
+            or not nt.columns_of(lo)
+            or Region(facts, {}).positive(lo - start)
+        ):
+            return self.dist.mass(lo, hi, facts)
+        uncut = nt.Vanishes(lo - start)
+        further = lo + uncut * (inside(lo, hi) - lo)
+        return uncut * self.dist.mass(start, hi, facts) + (1 - uncut) * self.dist.mass(further, hi, facts)
+
+    def atoms(self, facts: Facts) -> tuple[Expr, ...]:
+        return self.dist.atoms(facts)
 
     def conditions(self, x: Expr, facts: Facts) -> list[Expr]:
-        return super().conditions(x, facts) + (self.dist.conditions(x, facts) if self.dist.open_ends else [])
+        open_ends = [c for c in self.dist.conditions(x, facts) if isinstance(c, nt.Positive)]
+        return super().conditions(x, facts) + open_ends
+
+    def bounded_at(self, x: Expr, facts: Facts) -> list[Requirement]:
+        return self.dist.bounded_at(x, facts)
+
+    @property
+    def listed(self) -> bool:
+        return bool(self.dist.listed)
 
     @property
     def discrete(self) -> bool:

@@ -19,13 +19,15 @@ class Weibull(Distribution):
     scale: Expr
 
     forms = ("shape, scale=",)
-    open_ends = True
 
     def requirements(self) -> list[Requirement]:
         return positive(shape=self.shape, scale=self.scale)
 
     def support(self, facts: Facts) -> tuple[Expr, Expr]:
         return sp.S.Zero, sp.oo
+
+    def end_powers(self) -> tuple[Expr, Expr]:
+        return self.shape - 1, sp.oo
 
     def density(self, x: Expr, facts: Facts) -> Expr:
         k, scale = self.shape, self.scale
