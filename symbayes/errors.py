@@ -20,6 +20,13 @@ class OutOfReach(ArithmeticError):
     """A quantity that exists, and of which no digit was reached within the work limits."""
 
 
+class SelfCheckFailed(OutOfReach):
+    """Two routes to one number disagree. The fault is symbayes's own, so no number is given."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(f"A check of symbayes's own work failed: {what}. Please report it, with the model.")
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """The mend for a name that is not among the known ones."""
     names = list(known)

@@ -106,19 +106,16 @@ def _flaws(local: Local) -> Iterator[str]:
 
 
 def notes(expansions: Sequence[Expansion]) -> Iterator[str]:
-    searched = []
-    for e in expansions:
-        yield from _notes(e)
-        with suppress(Undefined, OutOfReach):
-            searched += [e.h.name] * any(local.modes.found.starts for local in e.locals)
-    if searched:
-        yield f"Each mode of {listed(searched)} is a proved peak. That there is no other rests on a search."
+    return (note for e in expansions for note in _notes(e))
 
 
 def _notes(e: Expansion) -> Iterator[str]:
     name = e.h.name
     if e.h.parameters and not e.continuous:
         yield f"{name} has only discrete parameters, so its sum is done in full."
+        with suppress(Undefined, OutOfReach):
+            if e.discrete_modes[1:]:
+                yield f"{name} has {len(e.discrete_modes)} equally probable modes. The first is given."
     with suppress(Undefined, OutOfReach):
         for local in e.locals:
             peaks, part = local.modes.found.peaks, local.part
@@ -128,8 +125,15 @@ def _notes(e: Expansion) -> Iterator[str]:
                     f"The mode of {name} lies on the boundary, at {place(part, local.peak.floats())}. "
                     f"The boundary expansion is used: across the boundary it integrates {shape}."
                 )
-            if peaks[1:]:
+            if peaks[1:] and local.modes.found.settled:
                 yield f"{name} has {len(peaks)} modes, and all are summed. The mode and sd are the highest's."
+            if not local.modes.found.complete:
+                what = (
+                    "its other modes are all found"
+                    if local.modes.found.highest
+                    else "its mode is the highest"
+                )
+                yield f"For {name}, it could not be proved that {what}, so what rests on that is estimated."
             if local.modes.found.unproved:
                 yield f"{name} has a lower top that is no regular mode, and is left out of the sum."
         if changed := [a for local in e.locals for a in local.part.axes if a.kind]:

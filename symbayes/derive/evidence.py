@@ -32,6 +32,7 @@ class Joint:
 
     likelihood: Expr  # in sufficient statistics
     prior: Expr  # with the indicator of `given`, and divided by its prior probability
+    share: Expr  # that probability
     steps: tuple[Step, ...]
 
 
@@ -85,8 +86,7 @@ def _joint(h: Hypothesis, facts: Facts) -> Joint:
         prior = work.closed_inside(h.prior, region) * h.given
         if sp.Tuple(likelihood, prior).has(sp.zoo, sp.nan):
             raise Divergent("it has no probability in its range")
-        if h.given != 1:
-            prior /= _share_given(h, work, region)
+        share = sp.S.One if h.given == 1 else share_given(h, work, region)
     except Divergent as error:
         raise InputError(
             f"{h.place}: a density of {h.name} cannot be normalised, as {error}. "
@@ -94,10 +94,10 @@ def _joint(h: Hypothesis, facts: Facts) -> Joint:
         ) from None
     # An outline has no room for normalising constants.
     steps = (replace(step, outline=step.outline and step.left == of_data) for step in work.steps)
-    return Joint(likelihood, prior, tuple(steps))
+    return Joint(likelihood, prior / share, share, tuple(steps))
 
 
-def _share_given(h: Hypothesis, work: Integrator, region: Region) -> Expr:
+def share_given(h: Hypothesis, work: Integrator, region: Region) -> Expr:
     """The prior probability of the restriction. Only the parameters behind it matter."""
     parameters = h.behind(nt.parameters_of(h.given))
     if improper := [p.symbol for p in parameters if p.improper]:

@@ -178,15 +178,15 @@ def _residual(site: Site) -> Expr:
         raise OutOfReach(
             f"The sum over {discrete[0]} has too many terms, or no lower end, for what depends on it."
         )
-    return nt.sealed(replace(site.term, integrand=_rising_factorials(site.term.integrand, site.region)).expr)
+    return nt.sealed(replace(site.term, integrand=rising_factorials(site.term.integrand, site.region)).expr)
 
 
-def _rising_factorials(expr: Expr, region: Region) -> Expr:
+def rising_factorials(expr: Expr, region: Region) -> Expr:
     """Γ(x + k)/Γ(x) in one piece, since no bound on its two halves could show how they cancel."""
     if not expr.has(nt.Gamma, nt.GammaQuotient) or not parameters_of(expr):
         return expr
     if isinstance(expr, nt.Prod):
-        return nt.Prod(_rising_factorials(expr.args[0], region))
+        return nt.Prod(rising_factorials(expr.args[0], region))
     powers = powers_of(plain(expr), region)
     gammas = [g for g in sp.ordered(powers) if isinstance(g, nt.Gamma) and parameters_of(g)]
     for above, below in permutations(gammas, 2):
@@ -197,5 +197,5 @@ def _rising_factorials(expr: Expr, region: Region) -> Expr:
         rising = nt.Rising(below.args[0], gap)
         powers |= {above: powers[above] - k, below: j + k, rising: powers.get(rising, 0) + k}
     return product(
-        {_rising_factorials(b, region) if isinstance(b, nt.Prod) else b: e for b, e in powers.items()}
+        {rising_factorials(b, region) if isinstance(b, nt.Prod) else b: e for b, e in powers.items()}
     )

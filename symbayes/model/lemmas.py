@@ -3,14 +3,12 @@
 from contextlib import suppress
 
 import sympy as sp
-from flint import arb, fmpq
 from sympy import Expr
 
 from symbayes import notation as nt
 from symbayes.errors import OutOfReach
 from symbayes.evaluate.algebra import split
-from symbayes.evaluate.arithmetics.envelopes import End, Envelopes, Interval
-from symbayes.evaluate.functions import function_of
+from symbayes.evaluate.arithmetics.rays import ceiling_of
 from symbayes.model.region import Region, inside
 from symbayes.notation import parameters_of
 from symbayes.precision import precision
@@ -51,31 +49,11 @@ def _by_slope(z: Expr, region: Region) -> bool:
 
 
 def _by_growth(z: Expr, region: Region) -> bool:
-    """As by intervals, but a range from 0 or to infinity is a ray, so that x e⁻ˣ is seen to be bounded."""
     free = [x for x in region.limits if x in parameters_of(z)]
     with precision(128), suppress(OutOfReach):
-        sides = [*map(region.interval, free)]
-        rays = [i for i, (lo, hi) in enumerate(sides) if _is_ray(lo.c, hi.c) or _is_ray(-hi.c, -lo.c)]
-        for i in rays:
-            sides[i] = _ray(sides[i], [int(i == j) for j in rays])
-        arithmetic = Envelopes()
-        arithmetic.starts = [fmpq(1)] * len(rays)
-        f = function_of(z, free, arithmetic, region.facts.evaluator.balls_at(128, 32))
-        return bool(rays and f(*sides).lo.c >= 0)
+        ceiling = ceiling_of(-z, free, region.facts.evaluator.balls_at(128, 32))
+        return bool(ceiling([*map(region.interval, free)]) <= 0)
     return False
-
-
-def _is_ray(lo: arb, hi: arb) -> bool:
-    return bool((lo > 0 and not hi.is_finite()) or (lo == 0 and hi > 0 and hi.is_finite()))
-
-
-def _ray(side: Interval, axis: list[int]) -> Interval:
-    """c eᵈ from c to infinity, or c e⁻ᵈ from c to 0, for d ≥ 0."""
-    if side.lo.c < 0:
-        return -_ray(-side, axis)
-    start, rate = (side.lo.c, 1) if side.lo.c > 0 else (side.hi.c, -1)
-    end = End(start, tuple(fmpq(part) for along in axis for part in (rate * along, 0)))
-    return Interval(end, end)
 
 
 def _cancels(z: Expr, region: Region) -> bool:

@@ -1,21 +1,22 @@
 """Evidence ≈ best fit × Occam factor, for one hypothesis."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial, reduce
 from typing import Any, TypeVar
 
 import sympy as sp
 from sympy import Expr
 
 from symbayes import notation as nt
-from symbayes.derive.evidence import evidence, joint
+from symbayes.derive.evidence import evidence, joint, share_given
 from symbayes.derive.integrator import Integrator
 from symbayes.derive.laplace.flaws import explanation
 from symbayes.derive.laplace.integrand import Integrand, Part, integrand_of
 from symbayes.derive.laplace.local import Local
 from symbayes.derive.laplace.modes import Modes, modes_of
-from symbayes.derive.masses import Masses
+from symbayes.derive.laplace.self_check import check_against_model
+from symbayes.derive.masses import Masses, Row
 from symbayes.errors import OutOfReach, Undefined
 from symbayes.evaluate.facts import Facts
 from symbayes.evaluate.roots.numbers import computed
@@ -67,7 +68,13 @@ class Expansion:
 
     @property
     def locals(self) -> list[Local]:
-        return self._once("locals", lambda: self._locals(self.tops) if self.continuous else [])
+
+        def checked() -> list[Local]:
+            found = self._locals(self.tops)
+            check_against_model(self.h, self.integrand, [(local.part, local.peak) for local in found])
+            return found
+
+        return self._once("locals", checked) if self.continuous else []
 
     def _locals(self, tops: list[tuple[Part, Modes]]) -> list[Local]:
         if self.integrand.latent:
@@ -75,7 +82,7 @@ class Expansion:
         for part, modes in tops:
             if modes.found.spoiled:
                 raise Undefined(explanation(self.h.name, part, modes.found, self.integrand.region))
-        return [Local(p, modes, f"_{p.axes[0].parameter.name}" * (len(tops) > 1)) for p, modes in tops]
+        return [Local(p, modes, f"_{p.axes[0].parameter.name}" if tops[1:] else "") for p, modes in tops]
 
     def local(self, x: Expr) -> Local:
         return next(local for local in self.locals if x in local.part.parameters)
@@ -87,11 +94,15 @@ class Expansion:
         return self._once("masses", lambda: Masses(self.h, self.facts))
 
     @property
+    def discrete_modes(self) -> list[Row]:
+        return self._once("discrete modes", self.masses.modes)
+
+    @property
     def point(self) -> dict[Expr, Expr]:
         """The continuous parameters at the highest mode; if there are none, the discrete ones."""
         if self.continuous or not self.h.parameters:
             return {x: value for local in self.locals for x, value in local.point.items()}
-        first = self._once("discrete", self.masses.modes)[0]  # of those that tie
+        first = self.discrete_modes[0]  # of those that tie
         return {x: nt.Named(hat(x), value) for x, value in zip(self.h.limits, first.value, strict=True)}
 
     def mode(self, x: Expr) -> Expr:
@@ -159,7 +170,8 @@ class Expansion:
             return reduce(times, ([ONE, *local.corrections(order, bits)] for local in self.locals))[m]
 
         def derive() -> list[Expr]:
-            return [computed(f"T{m}", lambda bits, m=m: term(m, bits)) for m in range(1, order + 1)]  # type: ignore[misc]
+            complete = all(local.modes.found.complete for local in self.locals)
+            return [computed(f"T{m}", partial(term, m), complete) for m in range(1, order + 1)]
 
         return self._once(("corrections", order), derive)
 
@@ -172,15 +184,33 @@ class Expansion:
         axes = sum(len(s.args) - 1 for s in own.atoms(nt.Simplex)) or 1
         density = Integrator().closed_inside(own, self.integrand.region)
         density = density.xreplace(dict.fromkeys(own.atoms(nt.Simplex), sp.S.One))
-        return density.xreplace(self.point) ** sp.Rational(-1, axes)
+        return (density.xreplace(self.point) / self._kept(x, own)) ** sp.Rational(-1, axes)
+
+    def _kept(self, x: Expr, own: Expr) -> Expr:
+        """The share of a parameter's own prior that `given` keeps."""
+        alone = {x}.union(*(s.args for s in own.atoms(nt.Simplex)))
+        behind = {
+            c: {p.symbol for p in self.h.behind(nt.parameters_of(c))} for c in sp.Mul.make_args(self.h.given)
+        }
+        conditions = [c for c, symbols in behind.items() if x in symbols]
+        if any(behind[c] != alone for c in conditions):
+            raise Undefined("a prior that `given` ties to another has no one width")
+        restricted = replace(self.h, given=sp.Mul(*conditions))
+        return (
+            share_given(restricted, Integrator(), Region(self.facts, self.h.limits))
+            if conditions
+            else sp.S.One
+        )
 
     @property
     def greatest_likelihood(self) -> tuple[Expr, int]:
         """With the number of free parameters that the likelihood depends on."""
 
         def derive() -> tuple[Expr, int]:
-            if not self.continuous:
+            if not self.h.parameters:
                 return self.evidence, 0
+            if not self.continuous:
+                raise Undefined(f"BIC expands about continuous parameters, and {self.h.name} has none")
             plain = Expansion(self.h, self.facts) if self.basis else self
             likelihood, known = plain.integrand.likelihood, {p.land.log_density: m for p, m in plain.tops}
             parts = [part for part in plain.integrand.parts(likelihood) if part.log != 0]

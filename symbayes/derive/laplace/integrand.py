@@ -1,7 +1,10 @@
 """The evidence integrand as Laplace's method needs it: smooth, with its walls apart, in independent parts."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from math import prod
 
 import sympy as sp
 from sympy import Expr
@@ -12,12 +15,16 @@ from symbayes.derive.integrator import Integrator
 from symbayes.derive.laplace.basis import Axis, Range, axis, kind_of, simplex_axes
 from symbayes.derive.term import powers_of, product
 from symbayes.errors import OutOfReach
-from symbayes.evaluate.algebra import bottom_up, collected, linear, split, without_cancellation
+from symbayes.evaluate.algebra import bottom_up, collected, split, without_cancellation
 from symbayes.evaluate.program import plain
 from symbayes.evaluate.roots import Landscape
 from symbayes.model.hypothesis import Hypothesis
+from symbayes.model.inversion import NotInvertible
 from symbayes.model.region import Region, settled
+from symbayes.model.zeros import where_positive
 from symbayes.notation import parameters_of
+
+MAX_CELLS = 16
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,8 @@ class Part:
     log: Expr  # in the parameters, without its constant terms
     parameters: Mapping[Expr, Expr]  # each, in the variables
     land: Landscape
+    cells: tuple[Landscape, ...]  # the same, divided where a wall leaves a gap in one variable
+    region: Region  # of the parameters
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,7 @@ class Integrand:
     axes: tuple[Axis, ...]
     parameters: Mapping[Expr, Expr]  # each, in the variables
     walls: tuple[Expr, ...]  # each is 0 or more inside the region, in the variables
+    gaps: Mapping[Expr, Sequence[Range]]  # the stretches that some walls in one variable leave
     latent: tuple[Expr, ...]  # the variables of a likelihood that is itself an integral
     region: Region
 
@@ -58,8 +68,21 @@ class Integrand:
             limits = {a.symbol: a.limits for a in axes}
             land = Landscape(collected_terms(own.values()), limits, self.region.facts.evaluator, walls)
             parameters = {x: e for x, e in self.parameters.items() if parameters_of(e) & group}
-            found.append(Part(axes, sp.Add(*own), parameters, land))
+            found.append(Part(axes, sp.Add(*own), parameters, land, self._cells(land), self.region))
         return found
+
+    def _cells(self, land: Landscape) -> tuple[Landscape, ...]:
+        gaps = {wall: self.gaps[wall] for wall in land.constraints if wall in self.gaps}
+        variables = [x for wall in gaps for x in parameters_of(wall)]
+        if len({*variables}) < len(variables) or prod(map(len, gaps.values())) > MAX_CELLS:
+            return (land,)
+        walls = tuple(wall for wall in land.constraints if wall not in gaps)
+        return tuple(
+            replace(
+                land, limits={**land.limits, **dict(zip(variables, ranges, strict=True))}, constraints=walls
+            )
+            for ranges in itertools.product(*gaps.values())
+        )
 
     def in_variables(self, log: Expr) -> Expr:
         changed = log.xreplace(self.parameters)
@@ -84,14 +107,21 @@ def integrand_of(h: Hypothesis, region: Region, basis: Mapping[str, str]) -> Int
     likelihood, latent = _with_latent(likelihood)
     region = region.within(limits := limits | latent)
     (likelihood, cuts), (prior, restrictions) = (_smooth(f, region) for f in (likelihood, prior))
-    conditions = [c for c in (*cuts, *restrictions) if not isinstance(c, nt.Simplex)]
-    walls = [c.args[0] for c in conditions if not _absorbed(c.args[0], limits, region)]
+    shares = {p for c in restrictions if isinstance(c, nt.Simplex) for p in c.args}
+    walls = [c.args[0] for c in (*cuts, *restrictions) if not isinstance(c, nt.Simplex)]
+    for wall in [wall for wall in walls if not parameters_of(wall) & shares]:
+        if len(kept := _stretches(wall, limits, region)) == 1:  # the wall is an end of one range
+            limits |= dict.fromkeys(parameters_of(wall), kept[0])
+            walls.remove(wall)
+    plain_walls = (w for w in walls if not any(kind_of(x, basis) or x in shares for x in parameters_of(w)))
+    gaps = {wall: kept for wall in plain_walls if (kept := _stretches(wall, limits, region))}
     axes: dict[Expr, Axis] = {}
     lasts: dict[Expr, Expr] = {}
     for simplex in (c for c in restrictions if isinstance(c, nt.Simplex)):
-        shares, lasts[simplex.args[-1]] = simplex_axes(simplex.args, basis)
-        axes |= {a.parameter: a for a in shares}
-        walls += [simplex.args[-1]] * any(not a.kind for a in shares)
+        free, lasts[simplex.args[-1]] = simplex_axes(simplex.args, basis)
+        axes |= {a.parameter: a for a in free}
+        if any(not a.kind for a in free):
+            walls.append(simplex.args[-1])
     parameters: dict[Expr, Expr] = {}
     for x, (lo, hi) in limits.items():
         if x not in lasts:
@@ -101,7 +131,7 @@ def integrand_of(h: Hypothesis, region: Region, basis: Mapping[str, str]) -> Int
         parameters[x] = lasts[x] if x in lasts else axes[x].back
     ordered = tuple(axes[x] for x in limits if x in axes)
     inside = tuple(wall.xreplace(parameters) for wall in walls)
-    return Integrand(likelihood, prior, ordered, parameters, inside, tuple(latent), region)
+    return Integrand(likelihood, prior, ordered, parameters, inside, gaps, tuple(latent), region)
 
 
 def logarithm(density: Expr, region: Region) -> Expr:
@@ -109,15 +139,20 @@ def logarithm(density: Expr, region: Region) -> Expr:
     return collected_terms(_logarithms(density, region))
 
 
-def _logarithms(density: Expr, region: Region) -> Iterator[Expr]:
+def _logarithms(density: Expr, region: Region, constants: bool = False) -> Iterator[Expr]:
     signed = []  # factors that are positive only together
     for base, exponent in powers_of(without_cancellation(plain(density)), region).items():
-        if not (parameters_of(base) or parameters_of(exponent)) or region.zero(exponent):
+        if not (constants or parameters_of(base) or parameters_of(exponent)) or region.zero(exponent):
             continue  # p⁰ is 1 even at p = 0
         if base == sp.E:
             yield from sp.Add.make_args(exponent)
-        elif isinstance(base, nt.Prod):
-            yield exponent * nt.total(logarithm(base.args[0], region), nt.rows_of(base.args[0]))
+        elif isinstance(base, nt.Prod) and parameters_of(base):
+            # Under an exponent that varies, a constant factor varies too.
+            whole = constants or bool(parameters_of(exponent))
+            terms = [*_logarithms(base.args[0], region, whole)]
+            yield exponent * nt.total(
+                sp.Add(*terms) if whole else collected_terms(terms), nt.rows_of(base.args[0])
+            )
         elif exponent.is_Integer and not region.nonnegative(base):
             signed.append(base**exponent)
         else:
@@ -137,41 +172,35 @@ def _without_discrete(h: Hypothesis, region: Region) -> tuple[Expr, Expr]:
     if tied := [x for x, ends in rest.items() if parameters_of(sp.Tuple(*ends)) & symbols]:
         raise OutOfReach(f"the range of {tied[0]} moves with a discrete parameter")
     work, inner = Integrator(), region.within(rest)
-    own = sp.Mul(
-        *(p.prior for p in h.parameters if not parameters_of(p.prior) & symbols and p not in discrete)
-    )
-    own = work.closed_inside(own, inner)
-    return work.integrate(term_of(density.likelihood * density.prior / own, discrete), inner, True), own
+    behind = h.behind([*rest, *parameters_of(h.given)])
+    own = work.closed_inside(sp.Mul(*(p.prior for p in behind)), inner) * h.given / density.share
+    others = work.closed_inside(sp.Mul(*(p.prior for p in h.parameters if p not in behind)), inner)
+    prior = work.integrate(term_of(own, tuple(p for p in discrete if p in behind)), inner, True)
+    return work.integrate(term_of(density.likelihood * others * own, discrete), inner, True) / prior, prior
 
 
 def _with_latent(likelihood: Expr) -> tuple[Expr, dict[Expr, Range]]:
     rest, inner = split(likelihood, lambda f: isinstance(f, sp.Integral) and parameters_of(f))
     integrals = [f for f in sp.Mul.make_args(inner) if f != 1]
-    limits = {x: (lo, hi) for f in integrals for x, lo, hi in reversed(f.limits)}
-    return rest * sp.Mul(*(f.function for f in integrals)), limits
+    opened = [*map(nt.opened, integrals)]
+    return sp.Mul(rest, *(f for f, _ in opened)), {x: ends for _, own in opened for x, ends in own.items()}
 
 
 def _smooth(density: Expr, region: Region) -> tuple[Expr, list[Expr]]:
     """The density, and apart from it the conditions that only say where it is not 0."""
     powers = powers_of(settled(density, region), region)
     kinds = (nt.Positive, nt.NonNegative, nt.Simplex)
-    conditions = [base for base in powers if isinstance(base, kinds) and parameters_of(base)]
+    conditions = [b for b, e in powers.items() if isinstance(b, kinds) and parameters_of(b) and e == 1]
     return product({b: e for b, e in powers.items() if b not in conditions}), conditions
 
 
-def _absorbed(wall: Expr, limits: dict[Expr, Range], region: Region) -> bool:
-    """Make a wall across one parameter an end of its range, if it can be."""
+def _stretches(wall: Expr, limits: Mapping[Expr, Range], region: Region) -> list[Range]:
+    """What a wall across one parameter leaves of its fixed range. Empty for any other wall."""
     x, *others = parameters_of(wall)
-    if others or not (line := linear(wall, x)) or not (side := region.sign(line[0])):
-        return False
-    (lo, hi), end = limits[x], -line[1] / line[0]
-    if parameters_of(lo if side > 0 else hi):
-        return False
-    if side > 0 and (lo.is_infinite or region.positive(end - lo)):
-        limits[x] = end, hi
-    if side < 0 and (hi.is_infinite or region.positive(hi - end)):
-        limits[x] = lo, end
-    return True
+    if not others and not nt.columns_of(wall) and not parameters_of(sp.Tuple(*limits[x])):
+        with suppress(NotInvertible, OutOfReach):
+            return where_positive(wall, x, limits[x], region.facts)
+    return []
 
 
 def _groups(variables: list[Expr], ties: Iterable[frozenset[Expr]]) -> list[frozenset[Expr]]:

@@ -12,6 +12,7 @@ from symbayes import notation as nt
 from symbayes.derive.laplace import series
 from symbayes.derive.laplace.integrand import Part
 from symbayes.derive.laplace.modes import MOST_UNKNOWNS, Modes, is_algebraic, is_short
+from symbayes.errors import OutOfReach
 from symbayes.evaluate.arithmetics.jets import unit
 from symbayes.evaluate.roots import Peak
 from symbayes.evaluate.roots.numbers import computed
@@ -34,7 +35,16 @@ class Local:
         """The parameters at the highest mode."""
         if formulas := self.modes.formulas:
             return {x: nt.Named(hat(x), formulas[x]) for x in self.part.parameters}
-        return {x: value_at(self.peak, e, hat(x)) for x, e in self.part.parameters.items()}
+        return {x: self._value(e, hat(x)) for x, e in self.part.parameters.items()}
+
+    def _value(self, expr: Expr, name: str) -> Expr:
+        if self.modes.found.highest and nt.is_constant(on_face := self.peak.face.on(expr)):
+            return nt.Named(name, on_face)
+        return self._computed(name, lambda bits: self.peak.value(expr, bits))
+
+    def _computed(self, name: str, compute: Callable[[int], Any]) -> Expr:
+        """A number of the highest mode is proved only if that mode is proved to be the highest."""
+        return computed(name, compute, self.modes.found.highest)
 
     @cached_property
     def log(self) -> Expr:
@@ -63,7 +73,7 @@ class Local:
 
     def _number(self, name: str, formula: Callable[[], Expr | None], compute: Callable[[int], Any]) -> Expr:
         closed = formula()
-        return computed(name, compute) if closed is None else nt.Named(name, closed)
+        return self._computed(name, compute) if closed is None else nt.Named(name, closed)
 
     @cached_property
     def curvature(self) -> Any:
@@ -106,7 +116,7 @@ class Local:
         peak, walls = self.peak, [*map(self.peak.bell.index, self.peak.level)]
         if len(walls) < 2:
             return sp.S.Half ** len(walls)
-        return computed("q", lambda bits: series.orthant(series.inverse(peak.curvature(bits)), walls))
+        return self._computed("q", lambda bits: series.orthant(series.inverse(peak.curvature(bits)), walls))
 
     @cached_property
     def volume(self) -> Expr:
@@ -123,8 +133,13 @@ class Local:
 
     @cached_property
     def multiplicity(self) -> Expr:
-        several = self.modes.found.peaks[1:]
-        return computed(f"M{self.tag}", lambda bits: sum(self.weights(bits))) if several else sp.S.One
+        """The mass of all the modes over that of the highest."""
+        found = self.modes.found
+        if not found.settled:
+            raise OutOfReach("the integrand has too many modes for their sum to be known")
+        if found.complete and len(found.peaks) == 1:
+            return sp.S.One
+        return computed(f"M{self.tag}", lambda bits: sum(self.weights(bits)), found.complete)
 
     def corrections(self, order: int, bits: int) -> list[Any]:
         """Each mode's, averaged by mass."""
@@ -151,7 +166,7 @@ class Local:
 
         if [expr] == peak.face.coordinates:
             return 1 / sp.sqrt(self.determinant)
-        return sp.sqrt(computed("variance", variance))
+        return sp.sqrt(self._computed("variance", variance))
 
     def width(self, x: Expr) -> Expr:
         """Of a parameter's approximate posterior: its area over its height."""
@@ -160,9 +175,3 @@ class Local:
         if moving <= set(self.slopes):
             return self.sd(expr)
         return sp.sqrt(2 * sp.pi) * self.sd(expr) / (1 if moving & set(face.free) else 2)
-
-
-def value_at(peak: Peak, expr: Expr, name: str) -> Expr:
-    if nt.is_constant(on_face := peak.face.on(expr)):
-        return nt.Named(name, on_face)
-    return computed(name, lambda bits: peak.value(expr, bits))

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 from sympy import Expr
 
 from symbayes import notation as nt
+from symbayes.derive.integrator import rising_factorials
+from symbayes.derive.laplace.concavity import CONCAVE, Curvature
 from symbayes.derive.laplace.integrand import Part
 from symbayes.errors import OutOfReach, Undefined
 from symbayes.evaluate.algebra import linear, split
-from symbayes.evaluate.roots import Maxima, Peak, maxima
+from symbayes.evaluate.roots import Landscape, Maxima, Peak, joined, maxima
 from symbayes.evaluate.roots.landscape import Face
+from symbayes.model.region import Region
 from symbayes.notation import parameters_of
 
 MOST_UNKNOWNS = 3
@@ -27,16 +30,45 @@ class Modes:
 
 
 def modes_of(part: Part) -> Modes:
-    land = part.land
     if len(part.axes) == 1 and (only := _of_one_variable(part)):
         return only
-    found = maxima(land.log_density, land.limits, land.evaluator, land.constraints)
-    if not found.spoiled:
+    found = joined([maxima(cell, None if _is_concave(part, cell) else _density(part)) for cell in part.cells])
+    if found.highest and not found.spoiled:
         top, *others = found.peaks
         for point in _candidates(part, top.face):
-            if (peak := _proved(part, top.face, point)) and peak.coincides(top):
-                return Modes(Maxima([peak, *others], found.unproved, found.starts), point)
+            if (peak := _proved(top.land, part, top.face, point)) and peak.coincides(top):
+                return Modes(replace(found, peaks=[peak, *others]), point)
     return Modes(found)
+
+
+def _density(part: Part) -> Expr:
+    """exp of the log-density, as the product that the bounds on tails are written for."""
+
+    def exponential(log: Expr) -> Expr:
+        if log.is_Add:
+            return sp.Mul(*map(exponential, log.args))
+        rest, inner = split(log, lambda f: isinstance(f, sp.log | nt.Total) and parameters_of(f))
+        if isinstance(inner, sp.log):
+            return inner.args[0] ** rest
+        if isinstance(inner, nt.Total) and inner.has(sp.log) and not nt.columns_of(rest):
+            return nt.prod(exponential(inner.args[0]), nt.rows_of(inner.args[0])) ** rest
+        return sp.exp(log)
+
+    region = Region(part.region.facts, part.land.limits)
+    return rising_factorials(exponential(part.land.log_density), region)
+
+
+def _is_concave(part: Part, land: Landscape) -> bool:
+    """In the variables or in the parameters: a function has the same local maxima in both."""
+    in_variables, in_parameters = Curvature(Region(part.region.facts, land.limits)), Curvature(part.region)
+    if not all(in_variables.is_(CONCAVE, wall) for wall in land.walls):
+        return False
+    if in_variables.is_(CONCAVE, land.log_density):
+        return True
+    boxed = not land.constraints and not any(
+        parameters_of(sp.Tuple(*part.region.limits[x])) for x in part.parameters
+    )
+    return (boxed or not any(a.kind for a in part.axes)) and in_parameters.is_(CONCAVE, part.log)
 
 
 def is_short(expr: Expr) -> bool:
@@ -64,14 +96,14 @@ def _of_one_variable(part: Part) -> Modes | None:
         return None
     inside = land.face([])
     for point in _candidates(part, inside) if roots else ():
-        if peak := _proved(part, inside, point):
-            return Modes(Maxima([peak]), point)
+        if peak := _proved(land, part, inside, point):
+            return Modes(Maxima([peak], [], highest=True, complete=True), point)
     return None
 
 
 def _is_outside(pole: Expr, x: Expr, part: Part) -> bool:
     """Whether the zero of a linear factor is the end 1 of a rate, as that of ln(1 − p) is."""
-    return pole in (x - 1, 1 - x) and (part.axes[0].limits[1] == 1 or part.axes[0].kind == "logit")
+    return pole in (x - 1, 1 - x) and part.region.limits[x][1] == 1
 
 
 def _in_free_parameters(part: Part) -> Expr:
@@ -154,9 +186,9 @@ def _roots(factor: Expr, x: Expr, quadratic: bool) -> list[Expr]:
     return [(sign * sp.sqrt(sp.factor(b**2 - 4 * a * c)) - b) / (2 * a) for sign in (1, -1)]
 
 
-def _proved(part: Part, face: Face, point: Mapping[Expr, Expr]) -> Peak | None:
+def _proved(land: Landscape, part: Part, face: Face, point: Mapping[Expr, Expr]) -> Peak | None:
     start = {a.symbol: a.forward.xreplace(point) for a in part.axes if a.symbol in face.free}
     if not any(e.has(sp.nan, sp.zoo, sp.I) or nt.parameters_of(e) for e in start.values()):
         with suppress(Undefined, OutOfReach, ZeroDivisionError):
-            return Peak(part.land, face, start)
+            return Peak(land, face, start)
     return None

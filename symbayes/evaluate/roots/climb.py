@@ -93,9 +93,9 @@ class Climber:
         still = (np.abs(moved - x) <= 4e-16 * np.abs(x)).all(axis=1)
         return moved, (gain < 1e-5 * mu) | still
 
-    def scattered(self) -> Array:
+    def scattered(self, seed: int) -> Array:
         """Starts on many scales and at the data's own values: the highest, and some of all heights."""
-        random, count = np.random.default_rng(0), 12 * self.starts
+        random, count = np.random.default_rng(seed), 12 * self.starts
         spread = np.exp(random.uniform(-1, 2, (count, 1)))
         u = random.normal(size=(count, self.size)) * spread
         ends = [
@@ -148,8 +148,8 @@ class Climber:
                 kept.append(i)
         return np.array(kept)
 
-    def summits(self) -> Iterator[Summit]:
-        if not len(x := self.scattered()):
+    def summits(self, x: Array) -> Iterator[Summit]:
+        if not len(x):
             return
         for mu in BARRIERS:
             before, moving = self.room(x), np.ones(len(x), bool)
@@ -179,8 +179,13 @@ class Climber:
             )
 
 
-def climb(land: Landscape) -> tuple[list[Summit], int]:
-    """Where the search comes to rest, highest first, and the number of its starts."""
+def climb(land: Landscape, seed: int = 0, starts: Array = None) -> list[Summit]:
+    """Where the search comes to rest, highest first. It starts from the highest of `starts`, or at random."""
     with np.errstate(all="ignore"):
         climber = Climber(land)
-        return sorted(climber.summits(), key=lambda s: -s.height), climber.starts
+        if starts is None:
+            return sorted(climber.summits(climber.scattered(seed)), key=lambda s: -s.height)
+        x = starts[:: 1 + len(starts) // 4096]
+        x = x[climber.height(x) > -np.inf]
+        x = x[climber.distinct(x, 0.0)[: 2 * climber.starts]] if len(x) else x
+        return sorted(climber.summits(x), key=lambda s: -s.height)

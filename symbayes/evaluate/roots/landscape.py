@@ -12,6 +12,7 @@ from symbayes import notation as nt
 from symbayes.errors import Undefined
 from symbayes.evaluate.algebra import linear
 from symbayes.evaluate.evaluator import Evaluator
+from symbayes.evaluate.truth import YES, decide
 
 Limits = Mapping[Expr, tuple[Expr, Expr]]
 Flaw = Literal["singular", "unbounded", "rough", "corner", "outside", "no maximum", "undecided"]
@@ -47,6 +48,12 @@ class Landscape:
     def constant(self, expr: Expr) -> float | None:
         return self.evaluator.approximate(expr) if nt.is_constant(expr) else None
 
+    def _sign(self, slope: Expr) -> int | None:
+        """None unless it is a constant whose sign is decided."""
+        tests = {0: nt.Vanishes(slope), 1: nt.Positive(slope), -1: nt.Positive(-slope)}
+        signs = (sign for sign, test in tests.items() if decide(test, self.evaluator) is YES)
+        return next(signs, None) if nt.is_constant(slope) else None
+
     def face(self, walls: Sequence[Expr]) -> "Face":
         """Where more walls meet than the corner needs, those that imply the others are chosen."""
         for order in islice(permutations(walls), 120):
@@ -60,7 +67,7 @@ class Landscape:
         free = self.variables
         for wall in walls:
             lines = {x: linear(wall.xreplace(chart), x) for x in (*free, *distances)}
-            slopes = {x: line and self.constant(line[0]) for x, line in lines.items()}
+            slopes = {x: line and self._sign(line[0]) for x, line in lines.items()}
             if None in slopes.values():
                 return None
             pivot = next((x for x in reversed(free) if slopes[x]), None)

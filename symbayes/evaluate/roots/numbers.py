@@ -8,7 +8,7 @@ from flint import arb, fmpq
 from sympy import Expr
 
 from symbayes import notation as nt
-from symbayes.evaluate.enclosure import Enclosure, Proved
+from symbayes.evaluate.enclosure import Enclosure, Estimated, Proved
 from symbayes.evaluate.evaluator import GUARD_BITS, Evaluator
 from symbayes.precision import precision
 
@@ -24,6 +24,7 @@ def run(compute: Computation, bits: int = LEAST_BITS) -> Any:
 @dataclass(frozen=True)
 class _Computed:
     compute: Computation
+    kind: type[Enclosure]
 
     def __call__(self, _: Evaluator | None, bits: int) -> Enclosure:
         # Few distinct precisions, so that the numbers of one root share their work.
@@ -32,11 +33,11 @@ class _Computed:
             ball = run(lambda b: arb(self.compute(b)), attempt)
             if ball.rel_accuracy_bits() >= bits:
                 break
-        return Proved(ball)
+        return self.kind(ball)
 
     def __reduce__(self) -> tuple[Any, ...]:
         ball = self(None, 64).ball
-        return _Stored, (ball.mid().man_exp(), ball.rad().man_exp())
+        return _Stored, (ball.mid().man_exp(), ball.rad().man_exp(), self.kind)
 
 
 @dataclass(frozen=True)
@@ -45,14 +46,14 @@ class _Stored:
 
     mid: tuple[Any, Any]
     radius: tuple[Any, Any]
+    kind: type[Enclosure]
 
     def __call__(self, _: Evaluator, bits: int) -> Enclosure:
-        return Proved(arb(self.mid, self.radius), "the report was stored")
+        return self.kind(arb(self.mid, self.radius), "the report was stored")
 
 
-def computed(name: str, compute: Computation) -> Expr:
-    """A symbol for the number: exact if the computation stays in fractions, and otherwise implicit."""
-    value = run(compute)
-    if isinstance(value, fmpq):
+def computed(name: str, compute: Computation, proved: bool) -> Expr:
+    """A symbol for the number: exact if it is proved and stays in fractions, and otherwise implicit."""
+    if isinstance(value := run(compute), fmpq) and proved:
         return nt.Named(name, nt.rational(value))
-    return nt.Implicit(name, _Computed(compute))
+    return nt.Implicit(name, _Computed(compute, Proved if proved else Estimated))

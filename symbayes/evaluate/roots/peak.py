@@ -11,7 +11,7 @@ from symbayes import notation as nt
 from symbayes.errors import OutOfReach
 from symbayes.evaluate.arithmetics.jets import BALL_JETS, Jet, unit
 from symbayes.evaluate.roots.landscape import Face, Landscape, NoPeak
-from symbayes.evaluate.roots.numbers import computed, run
+from symbayes.evaluate.roots.numbers import LEAST_BITS, run
 
 Matrix = list[list[Any]]
 ZERO, ONE = fmpq(0), fmpq(1)
@@ -74,14 +74,6 @@ class Peak:
                     raise OutOfReach("the mode could not be refined")
                 self._boxes[bits] = finer
         return self._boxes[bits]
-
-    def point(self, suffix: str = "") -> dict[Expr, Expr]:
-        """Each variable's value: a formula, or an implicit number."""
-        free = self.formulas or {
-            x: computed(hat(x, suffix), lambda bits, i=i: self.box(bits)[i])  # type: ignore[misc]
-            for i, x in enumerate(self.face.free)
-        }
-        return {x: self.face.on(x).xreplace(free) for x in self.land.limits}
 
     def value(self, expr: Expr, bits: int) -> Any:
         return self._function(expr, bits)(*self.box(bits), *[ZERO] * len(self.face.distances))
@@ -183,9 +175,9 @@ class Peak:
     def floats(self) -> dict[Expr, float]:
         return {x: float(run(lambda bits, x=x: self.value(x, bits))) for x in self.land.limits}  # type: ignore[misc]
 
-    def height(self) -> Any:
+    def height(self, bits: int = LEAST_BITS) -> Any:
         """The log-density, as a ball."""
-        return run(lambda bits: arb(self._quadratic(bits).value))
+        return run(lambda bits: arb(self._quadratic(bits).value), bits)
 
     def coincides(self, other: "Peak") -> bool:
         if set(self.face.touched) != set(other.face.touched):
