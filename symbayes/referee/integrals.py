@@ -1,0 +1,192 @@
+"""A factor's integral, with any weight: by quadrature within quadrature, or else by sampling."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from symbayes.read.syntax import Node
+from symbayes.referee import quadrature, sampling
+from symbayes.referee.joint import Factor
+from symbayes.referee.model import Coordinate, Scope
+from symbayes.referee.quadrature import Support
+from symbayes.referee.runs import (
+    EPSILON,
+    Array,
+    Index,
+    Invalid,
+    Logs,
+    Mask,
+    NoRoute,
+    OverBudget,
+    Points,
+    Run,
+    ln_sum,
+    pooled,
+)
+
+Weight = Callable[[Scope], Array | Mask]  # never negative
+LEVEL = "="  # a column of the points that is no coordinate: the value at which an expression is held
+KEPT = 400  # of the points in each call, to start a search from
+
+
+@dataclass(frozen=True)
+class Effort:
+    """Each pair is for one dimension, and for two."""
+
+    panels: tuple[int, int]
+    tolerances: tuple[float, float]
+    budget: float  # densities in a run
+    draws: int  # for each dimension, in each round of sampling
+    seed: int
+
+
+QUICK = Effort((60, 7), (1e-9, 1e-4), 1e7, 400, 0)
+USUAL = Effort((300, 12), (1e-12, 1e-7), 4e7, 800, 1)
+HARD = Effort((2000, 64), (1e-12, 1e-7), 3e8, 5000, 2)
+
+
+class Integral:
+    def __init__(self, factor: Factor, effort: Effort) -> None:
+        self.factor, self.effort = factor, effort
+        self._visited: list[tuple[Points, Array]] = []
+        self._samples: list[sampling.Sample] = []
+        try:
+            self.value = pooled(self._by_quadrature(None))
+        except OverBudget:
+            self._visited = []
+            runs = self.runs(budget=np.inf)
+            self._samples = [sampling.sample(factor, effort.draws, run) for run in runs]
+            self._keep(self._samples[0].points, self._samples[0].ln_weights, 10 * KEPT)
+            self.value = pooled(self.weighted(lambda _: np.ones(1)))
+
+    @property
+    def route(self) -> str:
+        return "sampling" if self._samples else "quadrature" if self.factor.continuous else "sum"
+
+    @property
+    def visited(self) -> tuple[Points, Array]:
+        """Points all over the range, the heaviest among them, with the logarithms of their weights."""
+        points, heights = zip(*self._visited, strict=True)
+        return {name: np.concatenate([p[name] for p in points]) for name in points[0]}, np.concatenate(
+            heights
+        )
+
+    def runs(self, budget: float | None = None) -> list[Run]:
+        wide, effort = int(len(self.factor.continuous) > 1), self.effort
+        panels, tolerance = effort.panels[wide], effort.tolerances[wide]
+        return [
+            Run(second, effort.seed, panels, tolerance, budget or effort.budget) for second in (False, True)
+        ]
+
+    def weighted(self, weight: Weight) -> list[tuple[float, float]]:
+        """The logarithms of each run's value and error."""
+        if self._samples:
+            return [sample.weighted(weight) for sample in self._samples]
+        return self._by_quadrature(weight)
+
+    def _by_quadrature(self, weight: Weight | None) -> list[tuple[float, float]]:
+        if len(self.factor.continuous) > 2 or self._least_work() > self.effort.budget:
+            raise OverBudget("its integral has too many dimensions for quadrature")
+        found, faults, keep = [], [], None if weight else self._keep
+        for run in self.runs():
+            try:
+                value, error = nested(self.factor, {}, np.zeros(1), run, weight, keep=keep)
+                found.append((value[0], error[0]))
+            except Invalid as fault:
+                faults.append(fault)
+        if faults:
+            raise NoRoute("a formula cancels beyond the digits of a float") if found else faults[0]
+        return found
+
+    def _least_work(self) -> float:
+        run = self.runs()[0]
+        work = float(self.factor.size * (30 * run.panels) ** len(self.factor.continuous))
+        for c in self.factor.coordinates:
+            if c.discrete and not c.bound:
+                law = Scope(self.factor.h, {}, run).reader(c.draw).law(c.draw.law)
+                integers = np.nan_to_num(law.support.hi - law.support.lo).max() + 1
+                work *= float(np.clip(integers, 0, 400)) + len(law.support.marks)
+        return work
+
+    def _keep(self, points: Points, heights: Array, most: int = KEPT) -> None:
+        alive = np.flatnonzero(heights > -np.inf)
+        order = alive[np.argsort(-heights[alive])]
+        chosen = np.union1d(order[: most // 4], order[:: 1 + len(order) // most])
+        self._visited.append(({name: x[chosen] for name, x in points.items()}, heights[chosen]))
+
+
+def nested(
+    factor: Factor,
+    points: Points,
+    ln_weight: Array,
+    run: Run,
+    weight: Weight | None = None,
+    held: tuple[Node, Coordinate] | None = None,
+    keep: Callable[[Points, Array], None] | None = None,
+) -> Logs:
+    """The integral over each coordinate that the points lack.
+
+    With `held`, a coordinate is solved for so that an expression is at the LEVEL. That gives its density.
+    """
+    count, left = len(ln_weight), [c for c in factor.coordinates if c.name not in points]
+    if count > (most := max(1, 20000 // run.panels if left else 500_000 // factor.size)):
+        chunks = [slice(start, start + most) for start in range(0, count, most)]
+        found = [
+            nested(factor, {k: x[s] for k, x in points.items()}, ln_weight[s], run, weight, held, keep)
+            for s in chunks
+        ]
+        value, error = np.concatenate(found, axis=1)
+        return value, error
+    if not count:
+        return ln_weight, ln_weight
+    scope = Scope(factor.h, points, run)
+    if not left:
+        run.spend(count * factor.size)
+        prior, likelihood, rounding = factor.ln(scope, count)
+        value = prior + likelihood + ln_weight + (np.log(weight(scope), dtype=float) if weight else 0)
+        value = np.where((prior + likelihood > -np.inf) & (ln_weight > -np.inf), value, -np.inf)
+        if np.isnan(value).any() or (value == np.inf).any():
+            raise NoRoute("its integrand is infinite or undefined at some points")
+        if keep:
+            keep(points, value)
+        return value, value + np.log(rounding)
+
+    def f(rows: Index, x: Array, ln_step: Array) -> Logs:
+        inner = {name: column[rows] for name, column in points.items()} | {left[0].name: x}
+        return nested(factor, inner, ln_weight[rows] + ln_step, run, weight, held, keep)
+
+    support = quadrature.mended(scope.support(left[0]).rows(count))
+    if held and held[1] == left[0]:
+        return _at_roots(f, scope, held, support)
+    return quadrature.total(f, support, factor.h.landmarks, run, jointly=True)
+
+
+def _at_roots(f: quadrature.Integrand, scope: Scope, held: tuple[Node, Coordinate], support: Support) -> Logs:
+    """Σ f(x)/|g′(x)| over the x at which g has its level."""
+    (g, coordinate), count = held, len(support.lo)
+
+    def excess(rows: Index, t: Array) -> Array:
+        points = {name: x[rows] for name, x in scope.points.items()} | {
+            coordinate.name: support.at(t, rows)[0]
+        }
+        return Scope(scope.h, points, scope.run).value(g) - points[LEVEL]
+
+    first, last = np.arcsinh(support.reach(scope.h.landmarks, scope.run))
+    grid = np.sinh(np.linspace(first, last, 4 * scope.run.panels))
+    above = (excess(np.tile(np.arange(count), len(grid)), grid.ravel()) > 0).reshape(grid.shape)
+    places, rows = np.nonzero(above[1:] != above[:-1])
+    a, b = grid[places, rows], grid[places + 1, rows]
+    for _ in range(50 if len(rows) else 0):
+        middle = (a + b) / 2
+        same = (excess(rows, middle) > 0) == above[places, rows]
+        a, b = np.where(same, middle, a), np.where(same, b, middle)
+    x, slopes = support.at(a, rows)[0], []
+    for step in (1e-5, 2e-5):
+        rise = abs(excess(rows, a + step) - excess(rows, a - step))
+        slopes.append(rise / (support.at(a + step, rows)[0] - support.at(a - step, rows)[0]))
+    doubt = abs(slopes[1] / slopes[0] - 1) + 8 * EPSILON * abs(scope.points[LEVEL][rows]) / rise
+    real = doubt < 0.1  # and not a jump or a pole of g
+    rows, doubt = rows[real], doubt[real]
+    value, error = f(rows, x[real], -np.log(slopes[0][real]))
+    return ln_sum(value, rows, count), ln_sum(np.logaddexp(error, value + np.log(doubt)), rows, count)

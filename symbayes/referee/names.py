@@ -1,0 +1,91 @@
+"""The referee's value for a quantity, under the name that a report gives it."""
+
+from collections.abc import Mapping
+from functools import cache, partial
+
+from flint import arb
+
+from symbayes.referee.comparison import Comparison
+from symbayes.referee.integrals import USUAL, Effort
+from symbayes.referee.laplace import Laplace
+from symbayes.referee.model import read
+from symbayes.referee.posterior import Marginal
+from symbayes.referee.runs import NoRoute
+
+
+class Referee:
+    """The values that are `printed` say where a search begins, and which of equal modes is meant."""
+
+    def __init__(
+        self,
+        text: str,
+        settings: Mapping[str, str] | None = None,
+        effort: Effort = USUAL,
+        printed: Mapping[str, float] | None = None,
+    ) -> None:
+        self.comparison, self.printed = Comparison(read(text, settings), effort), dict(printed or {})
+        self.posteriors = self.comparison.posteriors
+        self.expansion, self.marginal = cache(self._expansion), cache(self._marginal)
+
+    def _expansion(self, h: str) -> Laplace:
+        prefix = f"mode.{h}."
+        near = {name.removeprefix(prefix): x for name, x in self.printed.items() if name.startswith(prefix)}
+        return Laplace(self.posteriors[h], near)
+
+    def _marginal(self, h: str, expression: str) -> Marginal:
+        return Marginal(self.posteriors[h], expression)
+
+    def compare(self, name: str) -> arb:
+        match name.split("."):
+            case "evidence", h:
+                return self.comparison.evidence(h)
+            case "ln_evidence", h:
+                return logarithm(self.comparison.evidence(h))
+            case "bf", a, b:
+                return self.comparison.factor(a, b)
+            case "posterior", h:
+                return self.comparison.probability(h)
+        raise NoRoute("the referee has no formula for it")
+
+    def laplace(self, name: str) -> arb:
+        """To order 0, in the parameters themselves."""
+        match name.split("."):
+            case "mode", h, parameter:
+                return self.expansion(h).mode(parameter)
+            case "sd", h, parameter:
+                return self.expansion(h).sd(parameter)
+            case "best_fit", h:
+                return self.expansion(h).best_fit
+            case "occam", h:
+                return self.expansion(h).approximation / self.expansion(h).best_fit
+            case "laplace", h:
+                return self.expansion(h).approximation
+            case "ratio", h:
+                return self.expansion(h).approximation / self.posteriors[h].evidence
+            case "bic", h:
+                return self.expansion(h).bic
+            case ("fit_ratio" | "occam_ratio" | "laplace_bf") as kind, a, b:
+                each = {"fit_ratio": "best_fit", "occam_ratio": "occam", "laplace_bf": "laplace"}[kind]
+                return self.laplace(f"{each}.{a}") / self.laplace(f"{each}.{b}")
+        return self.compare(name)
+
+    def posterior(self, name: str, h: str, of: str, level: float = 0.95, at: float = 0.0) -> arb:
+        """`of` is an expression, or for `probability` an event."""
+        if name == "probability":
+            return self.posteriors[h].probability(of)
+        marginal = self.marginal(h, of)
+        quantile = partial(marginal.quantile, near=self.printed.get(name))
+        return {
+            "mean": lambda: marginal.mean,
+            "sd": lambda: marginal.sd,
+            "mode": lambda: marginal.mode(self.printed.get(name, float("nan"))),
+            "median": lambda: quantile(1 / 2),
+            "lower": lambda: quantile((1 - level) / 2),
+            "upper": lambda: quantile((1 + level) / 2),
+            "density": lambda: marginal.density(at),
+            "cumulative": lambda: marginal.below(at),
+        }[name]()
+
+
+def logarithm(x: arb) -> arb:
+    return arb.neg_inf() if x == 0 else x if x == arb.pos_inf() else x.log()
