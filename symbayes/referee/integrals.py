@@ -43,7 +43,7 @@ class Effort:
 
 QUICK = Effort((60, 7), (1e-9, 1e-4), 1e7, 400, 0)
 USUAL = Effort((300, 12), (1e-12, 1e-7), 4e7, 800, 1)
-HARD = Effort((2000, 64), (1e-12, 1e-7), 3e8, 5000, 2)
+HARD = Effort((2000, 24), (1e-12, 1e-7), 1e8, 5000, 2)
 
 
 class Integral:
@@ -73,7 +73,7 @@ class Integral:
         )
 
     def runs(self, budget: float | None = None) -> list[Run]:
-        wide, effort = int(len(self.factor.continuous) > 1), self.effort
+        wide, effort = int(self.factor.depth > 1), self.effort
         panels, tolerance = effort.panels[wide], effort.tolerances[wide]
         return [
             Run(second, effort.seed, panels, tolerance, budget or effort.budget) for second in (False, True)
@@ -86,7 +86,7 @@ class Integral:
         return self._by_quadrature(weight)
 
     def _by_quadrature(self, weight: Weight | None) -> list[tuple[float, float]]:
-        if len(self.factor.continuous) > 2 or self._least_work() > self.effort.budget:
+        if self.factor.depth > 2 or self._least_work() > self.effort.budget:
             raise OverBudget("its integral has too many dimensions for quadrature")
         found, faults, keep = [], [], None if weight else self._keep
         for run in self.runs():
@@ -101,7 +101,7 @@ class Integral:
 
     def _least_work(self) -> float:
         run = self.runs()[0]
-        work = float(self.factor.size * (30 * run.panels) ** len(self.factor.continuous))
+        work = float(self.factor.size * (30 * run.panels) ** self.factor.depth)
         for c in self.factor.coordinates:
             if c.discrete and not c.bound:
                 law = Scope(self.factor.h, {}, run).reader(c.draw).law(c.draw.law)
@@ -130,7 +130,8 @@ def nested(
     With `held`, a coordinate is solved for so that an expression is at the LEVEL. That gives its density.
     """
     count, left = len(ln_weight), [c for c in factor.coordinates if c.name not in points]
-    if count > (most := max(1, 20000 // run.panels if left else 500_000 // factor.size)):
+    integrals = any(c.name in factor.continuous for c in left)
+    if count > (most := 20000 // run.panels if integrals else 5000 if left else 1 + 200_000 // factor.size):
         chunks = [slice(start, start + most) for start in range(0, count, most)]
         found = [
             nested(factor, {k: x[s] for k, x in points.items()}, ln_weight[s], run, weight, held, keep)

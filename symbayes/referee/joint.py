@@ -37,6 +37,12 @@ class Factor:
         return [c.name for c in self.coordinates if not c.discrete and not c.bound]
 
     @cached_property
+    def depth(self) -> int:
+        """Of the nested integrals, with the normalising constant of a Density that moves with a parameter."""
+        draws = [d for d in (*self.priors, *self.observations) if d.law.parts[0].text == "Density"]
+        return len(self.continuous) + any(self.h.behind(d.law) - {d.name} for d in draws)
+
+    @cached_property
     def size(self) -> int:
         """About how many densities one point costs."""
         return len(self.coordinates) + sum(len(places) for places, _ in self._distinct.values()) or 1

@@ -17,6 +17,7 @@ from symbayes.referee.runs import Array, Index, Invalid, Logs, NoRoute, Run, clo
 
 ZERO, ONE, INF = np.zeros(1), np.ones(1), np.full(1, np.inf)
 SLACK = 1e-9  # by which rounding may carry a probability, or a sum of them, past 1
+NEGATIVE = "a density is negative"
 SIGNATURES = {
     "Categorical": "p", "Multinomial": "n p", "Discrete": "values weights", "Dirichlet": "alphas",
     "DirichletHypergeometric": "drawn marked total a", "Truncated": "dist lo hi", "Mixture": "weights dists",
@@ -60,10 +61,12 @@ class Reader:
                 p = self._shares(given["p"])
                 return _atoms([ONE + k for k in range(len(p))], p)
             case "Discrete":
-                weights = [self._checked(w, "weight", "a weight") for w in self.items(given["weights"])]
+                weights = [self._checked(w, "weight", given["weights"]) for w in self.items(given["weights"])]
                 return _atoms(self.items(given["values"]), [w / sum(weights) for w in weights])
             case "Dirichlet":
-                return _dirichlet([self._checked(a, "shape", "alphas") for a in self.items(given["alphas"])])
+                return _dirichlet(
+                    [self._checked(a, "shape", given["alphas"]) for a in self.items(given["alphas"])]
+                )
             case "Multinomial":
                 return _multinomial(self._argument(given["n"], "count"), self._shares(given["p"]))
             case "Mixture":
@@ -71,22 +74,23 @@ class Reader:
         return self._normalised(node)
 
     def _argument(self, node: Node, domain: str) -> Array:
-        return self._checked(self.value(node), domain, unparse(node))
+        return self._checked(self.value(node), domain, node)
 
-    def _checked(self, x: Array, domain: str, what: str) -> Array:
+    def _checked(self, x: Array, domain: str, node: Node) -> Array:
         lo, hi = DOMAINS[domain]
         fits = (x >= lo - SLACK) & ((x <= hi + SLACK) | (hi > 1))
         if domain in ("count", "whole"):
             fits, x = fits & is_whole(x), np.round(x)
-        self.faults.append((f"{what} leaves its domain", ~fits))
+        if not fits.all():
+            self.faults.append((f"{unparse(node)} leaves its domain", ~fits))
         x = np.where(fits, np.clip(x, lo, hi), np.nan)
         if domain in ("count", "shape"):
             self.sizes.append(x)
         return x
 
     def _shares(self, node: Node) -> list[Array]:
-        shares = [self._checked(p, "probability", unparse(node)) for p in self.items(node)]
-        self.faults.append((f"{unparse(node)} does not sum to 1", ~(abs(sum(shares) - ONE) < SLACK)))
+        shares = [self._checked(p, "probability", node) for p in self.items(node)]
+        self.faults.append(("the chances do not sum to 1", ~(abs(sum(shares) - ONE) < SLACK)))
         return shares
 
     def _standard(self, name: str, given: dict[str, Node]) -> Law:
@@ -157,7 +161,7 @@ class Reader:
             return x if node.kind == "name" else operate(node, value, self.run)
 
         height = value(formula) + np.zeros_like(x)
-        self.faults.append((f"{unparse(formula)} is negative", height < -SLACK))
+        self.faults.append((NEGATIVE, height < -SLACK))
         return np.log(np.maximum(height, 0))
 
     def _normalised(self, node: Node) -> Law:
@@ -168,6 +172,7 @@ class Reader:
             ln_total = self._ln_total(node, law)
             if self.fixed(node):
                 self.run.constants[node] = ln_total
+        self.faults.append((NEGATIVE, np.isnan(ln_total)))
         # Logarithms so large have no digit left after the point. They lie far out in some prior's tail.
         return Law(lambda x: np.where(abs(ln_total) < 1e9, law.ln(x) - ln_total, -np.inf), law.support)
 
@@ -192,22 +197,24 @@ class Reader:
         def at(chosen: Index) -> "Reader":
             return self._through(lambda a: a if a.shape == (1,) else np.broadcast_to(a, shape).flat[chosen])
 
+        negative = np.zeros(len(places), bool)
+
         def f(rows: Index, x: Array, ln_weight: Array) -> Logs:
             self.run.spend(len(x))
             reader = at(places[rows])
             ln_f = reader._unnormalised(node).ln(x) + ln_weight
             for cause, where in reader.faults:
-                if cause.endswith("negative") and where.any():
-                    raise Invalid(f"in line {node.line}, {cause}")
+                negative[rows[where & (cause == NEGATIVE) & np.ones(len(rows), bool)]] = True
             return np.where(np.isnan(ln_f), -np.inf, ln_f), np.full(len(x), -np.inf)
 
         support = quadrature.mended(at(places)._unnormalised(node).support.rows(len(places)))
         panels, tolerance = (200, 1e-13) if len(places) < 20 else (12, max(self.run.tolerance / 100, 1e-11))
         run = replace(self.run, panels=panels, tolerance=tolerance)
         value, error = quadrature.total(f, support, self.landmarks, run, jointly=False)
-        if self.fixed(node) and not (error < value - 3).all():
+        if self.fixed(node) and (error > value - 3).any():
             raise NoRoute(f"the normalising constant in line {node.line} does not settle")
-        return np.logaddexp(value, error) if run.second else value  # so its error shows between the runs
+        value = np.logaddexp(value, error) if run.second else value  # so its error shows between the runs
+        return np.where(negative, np.nan, value)
 
     def _through(self, f: Callable[[Array], Array]) -> "Reader":
         """A reader of the same arguments, each passed through f."""

@@ -89,3 +89,12 @@ class Referee:
 
 def logarithm(x: arb) -> arb:
     return arb.neg_inf() if x == 0 else x if x == arb.pos_inf() else x.log()
+
+
+def stands_for(decimal: str, units: float = 0.5) -> arb:
+    """All that lies within so many units of a decimal's last place."""
+    mantissa, _, exponent = decimal.partition("e")
+    if mantissa.endswith("inf"):
+        return arb.neg_inf() if mantissa.startswith("-") else arb.pos_inf()
+    unit = arb(10) ** (int(exponent or 0) - len(mantissa.partition(".")[2]))
+    return arb(0) if mantissa == "0" else arb(decimal) + arb(0, units) * unit

@@ -42,6 +42,8 @@ class Sample:
 
 def sample(factor: Factor, draws: int, run: Run) -> Sample:
     dimensions = sum(not c.bound for c in factor.coordinates)
+    if factor.depth > len(factor.continuous):
+        raise NoRoute("each sample would need the integral of a Density")
     if dimensions > MAX_DIMENSIONS or dimensions * factor.size > MAX_WORK / 400:
         raise NoRoute(f"{dimensions} dimensions with {factor.size:,} terms pass the referee's limits")
     lines = [d.law for d in (*factor.priors, *factor.observations)] + [*factor.h.values.values()]

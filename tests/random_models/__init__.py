@@ -1,0 +1,1 @@
+"""Whole random models, sent through every command and judged by the referee."""

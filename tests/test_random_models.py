@@ -1,0 +1,44 @@
+"""A slice of the random models, and proof that the judge sees each kind of fault."""
+
+from dataclasses import replace
+from math import floor, log10
+
+import pytest
+from random_models import trials
+from random_models.cases import drawn
+from random_models.judge import GRAVE
+
+import symbayes
+from symbayes.referee.laws import SIGNATURES
+
+SLICE = [seed for seed in range(24) if drawn(seed).dimensions < 2]
+
+
+@pytest.mark.parametrize("seed", SLICE)
+def test_the_engine_agrees_with_the_referee(seed):
+    judge = trials.tried(seed)
+    assert [finding for finding in judge.findings if finding.kind in GRAVE] == [], judge.case.text
+
+
+def test_every_distribution_is_drawn():
+    texts = "".join(drawn(seed).text for seed in range(1500))
+    assert [name for name in SIGNATURES if f"{name}(" not in texts] == []
+
+
+def off_by_a_digit(report):
+    def wrong(q):
+        return replace(
+            q,
+            decimal=f"{float(q) + 3 * 10.0 ** (floor(log10(abs(float(q)))) + 1 - q.digits):.{q.digits - 1}e}",
+        )
+
+    return replace(report, quantities={name: wrong(q) for name, q in report.items()})
+
+
+@pytest.mark.parametrize(
+    ("fault", "kind"), [(off_by_a_digit, "wrong value"), (lambda report: report["?"], "traceback")]
+)
+def test_a_planted_fault_is_found(monkeypatch, fault, kind):
+    right = symbayes.compare
+    monkeypatch.setattr(symbayes, "compare", lambda *words, **options: fault(right(*words, **options)))
+    assert {finding.kind for finding in trials.tried(1).findings} == {kind}
