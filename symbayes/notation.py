@@ -64,6 +64,24 @@ class Constant(Named):
     """A number such as ln 2. It prints as its formula, but SymPy cannot see it, and so guess its sign."""
 
 
+class Proviso(Named):
+    """A condition in words, which holds for the data at hand."""
+
+    def __new__(cls, name: str, content: Expr = S.One, key: Any = None) -> Self:
+        return super().__new__(cls, name, S.One)
+
+
+class Worked(Named):
+    """A fraction that a rule has worked out for the data at hand. Its key is that and the general formula."""
+
+    def __new__(cls, name: str, content: Expr, key: Any = None) -> Self:
+        return Carrier.__new__(cls, name, content, key)
+
+    @property
+    def formula(self) -> Expr:
+        return self.key[1]
+
+
 class Implicit(Carrier):
     """A number with no formula, such as a mode or a quantile. Its content, called with the evaluator
     and a number of bits, returns an Arb ball that is proved to contain it."""
@@ -129,8 +147,16 @@ class Ratio(Inert):
         return self.args[0] / self.args[1]
 
 
-class Aside(Internal):
-    """A question about the data that chose a method, and on whose answer no formula's truth rests."""
+class Asked(Internal):
+    """A question about the data, with what its answer was wanted for."""
+
+
+class Required(Asked):
+    """One that the model itself asks: is an argument in its domain, is a datum possible?"""
+
+
+class Aside(Asked):
+    """One that only chose a method, and on whose answer no formula's truth rests."""
 
 
 class Power(Inert):

@@ -28,6 +28,7 @@ class Quantity:
     closed_form: Expr | None = None  # the value, if it is exact and there is no `fraction`
     label: str = ""
     shortfall: str = ""  # what kept `digits` below those asked for
+    conditions: tuple[Expr, ...] = ()  # of a formula in a caller's symbols: where it holds
 
     @property
     def exact(self) -> Expr | None:
@@ -137,6 +138,7 @@ class Report(Mapping[str, Quantity]):
     hypotheses: tuple[Hypothesis, ...] = ()
     headline: Step | None = None  # the one formula that stands above the numbers
     steps: tuple[Step, ...] = ()
+    conditions: tuple[Expr, ...] = ()  # under which formulas in symbols hold, beside the model's own
     tables: tuple[Table, ...] = ()
     panels: tuple[Panel, ...] = ()
     verdicts: tuple[str, ...] = ()

@@ -9,7 +9,7 @@ from symbayes.analyses import working
 from symbayes.analyses.question import Question, Target
 from symbayes.analyses.request import Request
 from symbayes.analyses.verdicts import verdict
-from symbayes.errors import Divergent, InputError, OutOfReach, Undefined, excerpt, suggestion
+from symbayes.errors import Divergent, InputError, OutOfReach, SelfCheckFailed, Undefined, excerpt, suggestion
 from symbayes.evaluate.evaluator import Engine, Evaluator
 from symbayes.read.numbers import Unknown, choice
 from symbayes.report import Quantity, Report
@@ -103,22 +103,30 @@ def answer(question: Question, options: Options, request: Request | None = None)
 
         checker = Checker(request or Request(lambda: question, (), {}), question, evaluator, options)
 
-    def measure(target: Target) -> Quantity:
+    def measure(name: str, target: Target) -> Quantity:
         if general:
-            return working.in_callers_symbols(target, question.facts)
-        return evaluator.measure(target.formula(), digits, target.label)
+            return working.in_callers_symbols(request.question() if request else question, name, target.side)
+        quantity = evaluator.measure(target.formula(), digits, target.label)
+        if target.chance and quantity.status != "estimated" and not 0 <= float(quantity) <= 1:
+            raise SelfCheckFailed(f"{name} is a probability, and came to {quantity.decimal}")
+        return quantity
 
-    notes: list[str] = []
-    quantities = dict(_measured(asked or question.targets, measure, notes))
     bare = bool(asked) and detail == "none" and not symbolic
-    report = Report(question.title, quantities, question.hypotheses, bare=bare)
-    if detail != "none":
-        steps = working.steps(question, None if symbolic else evaluator, digits)
-        report = replace(report, steps=tuple(step for step in steps if step.outline or detail == "full"))
+    report = Report(question.title, {}, question.hypotheses, bare=bare)
+
+    def with_working(report: Report, evaluator: Evaluator | None) -> Report:
+        steps = working.steps(question, evaluator, digits) if detail != "none" else ()
+        shown = tuple(step for step in steps if step.outline or detail == "full")
+        return replace(report, steps=shown, headline=None if bare else working.headline(question, evaluator))
+
+    if symbolic:  # first, since the numbers ask more of the data than the formulas do
+        report = replace(with_working(report, None), conditions=working.conditions_of(question))
+    notes: list[str] = []
+    report = replace(report, quantities=dict(_measured(asked or question.targets, measure, notes)))
+    if not symbolic:
+        report = with_working(report, evaluator)
     if options.get("plot") and not general:
         report = replace(report, panels=tuple(question.panels(evaluator)))
-    if not bare:
-        report = replace(report, headline=working.headline(question, None if symbolic else evaluator))
     if not asked and not general:
         jeffreys = options.get("jeffreys", False)
         decided = (verdict(question, contest, evaluator, jeffreys) for contest in question.contests)
@@ -129,19 +137,19 @@ def answer(question: Question, options: Options, request: Request | None = None)
 
 
 def _measured(
-    targets: Mapping[str, Target], measure: Callable[[Target], Quantity], notes: list[str]
+    targets: Mapping[str, Target], measure: Callable[[str, Target], Quantity], notes: list[str]
 ) -> Iterator[tuple[str, Quantity]]:
     left_out: dict[str, list[str]] = {}
     for name, target in targets.items():
         try:
             if target.side and (cost := target.costly()):
                 raise OutOfReach(cost)
-            quantity = measure(target)
+            quantity = measure(name, target)
             if target.side and quantity.shortfall and not target.rough:
                 raise OutOfReach(f"its digits are out of reach: {quantity.shortfall}")
             yield name, quantity
         except (Undefined, OutOfReach) as error:
-            if target.side:
+            if target.side and not isinstance(error, SelfCheckFailed):
                 left_out.setdefault(str(error).rstrip("."), []).append(name)
             elif isinstance(error, Divergent):
                 raise InputError(

@@ -124,7 +124,7 @@ def comparison(
     for h in hypotheses if len(hypotheses) > 1 else ():
         targets[f"posterior.{h.name}"] = Target(f"P({h.name} | D)", partial(posterior, h))
     for h in () if improper else hypotheses:
-        targets[f"evidence.{h.name}"] = Target(f"P(D | {h.name})", partial(marginal, h))
+        targets[f"evidence.{h.name}"] = Target(f"P(D | {h.name})", partial(marginal, h), chance=h.counts)
     for h in () if improper else hypotheses:
         targets[f"ln_evidence.{h.name}"] = Target(f"ln P(D | {h.name})", lambda h=h: logarithm(marginal(h)))  # type: ignore[misc]
     pairs = list(combinations(hypotheses, 2))

@@ -122,5 +122,5 @@ def _with_event(question: Question, belief: Posterior, text: str) -> Question:
         ]
         return [*question.steps(), *(replace(step, section="Probability of the event") for step in found)]
 
-    targets = {**question.targets, "probability": Target(label, chance)}
+    targets = {**question.targets, "probability": Target(label, chance, chance=True)}
     return replace(question, targets=targets, steps=steps, result="probability")

@@ -11,6 +11,7 @@ from sympy import Expr
 
 from symbayes import notation as nt
 from symbayes.analyses import posterior_mode
+from symbayes.analyses.posterior_check import check_total
 from symbayes.analyses.posterior_density import Density
 from symbayes.analyses.posterior_summary import DATA, Posterior, Summary, given_data
 from symbayes.analyses.question import Target
@@ -56,9 +57,11 @@ class Continuous(Summary):
     def _attempt(self) -> Density | OutOfReach:
         self.belief.require()
         try:
-            return Density(self.belief, self._marginal, self.x, self._span)
+            density = Density(self.belief, self._marginal, self.x, self._span)
         except OutOfReach as error:
             return error
+        check_total(density)
+        return density
 
     @property
     def found(self) -> Density | None:

@@ -115,10 +115,10 @@ def proportions(
 
     targets = pearson(cells, len(groups) - 1, facts, yates=len(groups) == 2)
     if len(groups) == 2:
-        less = Target("P(f1 < f2 | D)", lambda: chance(1), side=True)
+        less = Target("P(f1 < f2 | D)", lambda: chance(1), side=True, chance=True)
         targets = {
             "p_less": less,
-            "p_greater": Target("P(f1 > f2 | D)", lambda: chance(-1), side=True),
+            "p_greater": Target("P(f1 > f2 | D)", lambda: chance(-1), side=True, chance=True),
             **targets,
             **fisher(counts, sign, facts),
         }

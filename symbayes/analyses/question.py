@@ -18,6 +18,7 @@ class Target:
     formula: Callable[[], Expr]
     side: bool = False  # if undefined or out of reach, it is left out with a note
     rough: bool = False  # a side quantity that is kept even if it falls short of its digits
+    chance: bool = False  # it is a probability, and is checked to be one
     costly: Callable[[], str] = str  # why a side quantity is not worth its work unless it is asked for
 
 
@@ -45,5 +46,6 @@ class Question:
     panels: Callable[[Evaluator], Sequence[Panel]] = lambda _: ()
     notes: Callable[[], Sequence[str]] = tuple
     model: Callable[[], str] = str
+    shown: "Question | None" = None  # the question whose formulas are shown, if it is another
     # What else an author may have computed, in words, with the arguments that would give it.
     variants: Mapping[str, Mapping[str, object]] = field(default_factory=dict)

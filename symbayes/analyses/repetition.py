@@ -167,6 +167,7 @@ def about(inner: Question, **own: Any) -> Question:
         "steps": lambda: [*steps()],
         "headline": lambda evaluator: None if evaluator else working.headline(inner, None),
         "model": inner.model,
+        "shown": inner,
     }
     return Question(facts=Facts({}), **shared | own)
 

@@ -9,10 +9,10 @@ from flint import fmpq
 from sympy import Expr
 
 from symbayes import notation as nt
-from symbayes.analyses.question import Question, Target
+from symbayes.analyses.question import Question
+from symbayes.derive.conditions import as_relation, conditions, required
 from symbayes.errors import OutOfReach, Undefined
 from symbayes.evaluate.evaluator import Evaluator, residuals
-from symbayes.evaluate.facts import Facts
 from symbayes.read.numbers import Unknown
 from symbayes.report import Quantity, Step
 
@@ -54,6 +54,7 @@ def headline(question: Question, evaluator: Evaluator | None) -> Step | None:
 
 def written_out(expr: Expr) -> Expr:
     """With each abbreviation replaced by its formula, as far as the whole stays readable."""
+    expr = expr.xreplace({name: name.formula for name in expr.atoms(nt.Worked)})
     names = {s: s.content for s in expr.atoms(nt.Named) if not s.content.is_Rational}
     longer = expr.xreplace(names)
     return written_out(longer) if names and sp.count_ops(longer) <= 3 * LONGEST_HEADLINE else expr
@@ -69,6 +70,8 @@ def steps(question: Question, evaluator: Evaluator | None, digits: int) -> Itera
             yield step
         else:  # the step only introduces a name
             words = {"rule": step.rule, "reason": step.reason}
+        if isinstance(step.right, nt.Worked) and not evaluator:
+            defined.add(step.right)  # the step has just said what it is
         if isinstance(step.right, Expr | sp.MatrixBase):
             for each in _definitions(step.right, defined, evaluator):
                 yield replace(each, section=section, **words)  # type: ignore[arg-type]
@@ -102,6 +105,8 @@ def _definitions(expr: Expr, defined: set[Expr], evaluator: Evaluator | None) ->
             continue
         defined.add(name)
         formula = name.content if isinstance(name, nt.Named) and not name.content.is_Rational else None
+        if isinstance(name, nt.Worked) and not evaluator:
+            formula = name.formula
         if formula is not None:
             yield Step("", "where", name, formula, outline=True)
         if evaluator or formula is None:
@@ -110,14 +115,31 @@ def _definitions(expr: Expr, defined: set[Expr], evaluator: Evaluator | None) ->
             yield from _definitions(formula, defined, evaluator)
 
 
-def in_callers_symbols(target: Target, facts: Facts) -> Quantity:
-    """The formula alone, where some of the data are a caller's SymPy symbols."""
-    before, facts.answers = facts.answers, {}
+def conditions_of(question: Question) -> tuple[Expr, ...]:
+    """Of the formulas that have been derived so far."""
+    return tuple(conditions((question.shown or question).facts.answers))
+
+
+def in_callers_symbols(question: Question, name: str, side: bool) -> Quantity:
+    """The formula alone, where some of the data are a caller's SymPy symbols. The question is a fresh one."""
+    facts, target = question.facts, question.targets[name]
+    posed = dict(facts.answers)
     formula = target.formula()
-    used, facts.answers = facts.answers, before | facts.answers
-    data = {d: q.symbol if isinstance(q, Unknown) else nt.rational(q) for d, q in facts.data.items()}
-    if pinned := [data[d] for d, q in facts.data.items() if isinstance(q, Unknown) and d in used]:
-        raise (Undefined if target.side else OutOfReach)(f"there is no general formula in {pinned[0]}")
-    while names := formula.atoms(nt.Named):
-        formula = formula.xreplace({name: name.content for name in names})
-    return Quantity("exact", "", 0, closed_form=formula.xreplace(data), label=target.label)
+    unknown = {d: q.symbol for d, q in facts.data.items() if isinstance(q, Unknown)}
+    # The values that only showed the model to be valid have no part in the formula.
+    facts.answers = {q: a for q, a in facts.answers.items() if not (isinstance(q, nt.Aside) and q in posed)}
+    if pinned := sorted(map(str, (unknown[d] for d in facts.pinned & unknown.keys()))):
+        raise (Undefined if side else OutOfReach)(f"there is no general formula in {pinned[0]}")
+
+    def theirs(expr: Expr) -> Expr:
+        while names := expr.atoms(nt.Named):
+            expr = expr.xreplace({each: each.content for each in names})
+        return expr.xreplace({d: nt.rational(q) for d, q in facts.data.items()} | unknown)
+
+    own, models = (
+        [as_relation(theirs(fact)) for fact in found if nt.data_of(fact) & unknown.keys()]
+        for found in (conditions(facts.answers), required(facts.answers))
+    )
+    whole = tuple(dict.fromkeys([*own, *models]))
+    formula = sp.Piecewise((theirs(formula), sp.And(*whole))) if own else theirs(formula)
+    return Quantity("exact", "", 0, closed_form=formula, label=target.label, conditions=whole)

@@ -44,7 +44,8 @@ def _derive(first: Hypothesis, second: Hypothesis, facts: Facts, left: Expr) -> 
         shorter = quotient(above, below, facts)
         forms.append(("cancellation", "Factors that the two evidences share cancel.", shorter))
         reason = "For whole numbers, Γ(a) = (a − 1)! and B(a, b) = (a − 1)! (b − 1)!/(a + b − 1)!."
-        forms.append(("factorials", reason, in_factorials(shorter, Region(facts, {}))))
+        with facts.asking(nt.Aside):  # a factorial stands for the gamma function at any number
+            forms.append(("factorials", reason, in_factorials(shorter, Region(facts, {}))))
     shown = [form for i, form in enumerate(forms) if i == 0 or form[2] != forms[i - 1][2]]
     steps = (
         Step(rule, reason, left, right, "Bayes factor", right is shown[-1][2])

@@ -19,7 +19,7 @@ from symbayes import progress
 from symbayes.derive.evidence import Derivation, evidence, joint, term_of
 from symbayes.derive.factor import quotient
 from symbayes.derive.marginal import Marginal, span
-from symbayes.errors import OutOfReach, Undefined
+from symbayes.errors import OutOfReach, SelfCheckFailed, Undefined
 from symbayes.evaluate.evaluator import GUARD_BITS, residuals
 from symbayes.evaluate.facts import Facts
 from symbayes.evaluate.truth import UNDECIDED, YES, Truth, at_least, equal, greater
@@ -77,7 +77,10 @@ class Masses:
         most = MAX_VALUES if self.formula else MAX_DERIVED
         with precision(BITS + GUARD_BITS):
             while True:
-                rest = arb(0) if self._complete else 1 - sum((mass for _, mass in self.listed), arb(0))
+                rest = 1 - sum((mass for _, mass in self.listed), arb(0))
+                if rest < 0 or (self._complete and rest > 0):
+                    raise SelfCheckFailed(f"the posterior masses sum to {(1 - rest).str(4, radius=False)}")
+                rest = arb(0) if self._complete else rest
                 if (rows := self._rows()) and (found := answer(rows, rest)) is not None:
                     return found
                 if self._complete or len(self.listed) >= most:

@@ -6,6 +6,7 @@ from graphlib import TopologicalSorter
 from typing import Literal
 
 import sympy as sp
+from flint import fmpq
 from sympy import Expr
 
 from symbayes import notation as nt
@@ -82,6 +83,19 @@ class Site:
     def involving(self, *variables: Expr) -> Powers:
         """The factors in which any of the variables occur; of an exponential, just those terms."""
         return by_variables(self.powers, variables)[1]
+
+    def favours(self, margin: Expr) -> bool:
+        """Whether the margin is positive, for a choice between methods that are both right."""
+        with self.region.facts.asking(nt.Aside):
+            return self.region.positive(margin)
+
+    def worked(self, stem: str, value: fmpq, formula: Expr) -> Expr:
+        """A name for the value of a formula at these data."""
+        with self.region.facts.asking(nt.Aside):
+            self.region.facts.pin(formula)
+        if not nt.data_of(formula) and not formula.has(nt.Column):
+            return self.name(stem, nt.rational(value))
+        return nt.Worked(self.name(stem, formula).name, nt.rational(value), (nt.rational(value), formula))
 
     def apart_from(self, *variables: Expr) -> Powers:
         return by_variables(self.powers, variables)[0]

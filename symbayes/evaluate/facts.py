@@ -6,7 +6,8 @@ the same answers, so one derivation serves a sweep or a million rows.
 """
 
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cmp_to_key
 from itertools import groupby
@@ -23,9 +24,11 @@ from symbayes.evaluate.program import distinct_rows
 from symbayes.evaluate.truth import NO, YES, decide
 from symbayes.notation import (
     Aside,
+    Asked,
     Datum,
     Positive,
     Prod,
+    Proviso,
     Vanishes,
     columns_of,
     data_of,
@@ -36,6 +39,9 @@ from symbayes.read.watched import Watched
 
 T = TypeVar("T")
 Answers = dict[Expr, fmpq | None]
+
+
+AS_GIVEN = "the lists are as given"
 
 
 class Undecided(OutOfReach):
@@ -85,20 +91,29 @@ class Facts:
         self.answers[question if answer == 1 else Aside(question)] = answer
         return bool(answer == 1)
 
-    def favours(self, condition: Expr) -> bool:
-        """For a choice between methods that are both right."""
-        self.answers[Aside(condition)] = answer = self._answer(condition)
-        return bool(answer == 1)
+    def provided(self, words: str) -> None:
+        self.answers[Proviso(words)] = fmpq(1)
 
-    def pin(self, expr: Expr, aside: bool = False) -> None:
+    @contextmanager
+    def asking(self, purpose: type[Asked]) -> Iterator[None]:
+        """The questions that are asked within are noted with their purpose."""
+        outer, self.answers = self.answers, {}
+        try:
+            yield
+        finally:
+            noted = {q if isinstance(q, Asked) else purpose(q): answer for q, answer in self.answers.items()}
+            self.answers = outer | noted
+
+    def pin(self, expr: Expr) -> None:
         """Note that what follows used the value of every datum in the expression."""
         for datum in data_of(expr):
             if isinstance(datum, Datum):
-                self.answers[Aside(datum) if aside else datum] = self._answer(datum)
+                self.value(datum)
 
     def column(self, expr: Expr) -> list[fmpq | None]:
         """The value in each row of an expression's columns."""
         self.pin(expr)
+        self.provided(AS_GIVEN)
         columns = tuple(columns_of(expr))
         rows = distinct_rows(columns)[0]
         values = {str(row): self._rational(expr, dict(zip(columns, row, strict=True))) for row in rows}
@@ -140,14 +155,14 @@ class Facts:
     @property
     def pinned(self) -> set[Expr]:
         """The data whose very values were used."""
-        questions = (q.args[0] if isinstance(q, Aside) else q for q in self.answers)
+        questions = (q.args[0] if isinstance(q, Asked) else q for q in self.answers)
         return {q for q in questions if isinstance(q, Datum)}
 
     def agree(self, answers: Answers) -> bool:
         return all(self._answer(question) == answer for question, answer in answers.items())
 
     def _answer(self, expr: Expr) -> fmpq | None:
-        if isinstance(expr, Aside):
+        if isinstance(expr, Asked):
             expr = expr.args[0]
         if expr not in self._known:
             self._known[expr] = self._rational(expr, None)

@@ -12,7 +12,7 @@ from sympy import Expr
 
 from symbayes.errors import OutOfReach
 from symbayes.notation import (
-    Aside,
+    Asked,
     Column,
     Fold,
     GammaQuotient,
@@ -161,7 +161,7 @@ def plain(expr: Expr) -> Expr:
     if isinstance(expr, sp.Sum):
         return _nested(expr)
     args = tuple(map(plain, expr.args))
-    if isinstance(expr, Aside):
+    if isinstance(expr, Asked):
         return args[0]
     if isinstance(expr, Ratio):
         return args[0] / args[1]

@@ -31,8 +31,9 @@ def shown(expr: Expr, facts: Facts, at: Data | None = None) -> str:
 def first_failure(conditions: Vector, facts: Facts) -> int | None:
     """The first row in which a condition on the data alone is false."""
     for cell, rows in conditions.groups().items():
-        if nt.parameters_of(cell) or facts.value(nt.prod(cell, 1)) == 1:
-            continue
+        with facts.asking(nt.Required):
+            if nt.parameters_of(cell) or facts.value(nt.prod(cell, 1)) == 1:
+                continue
         truths = facts.column(cell) if nt.columns_of(cell) else [facts.value(cell)] * len(conditions)
         if (row := next((i for i in rows if truths[i] == 0), None)) is not None:
             return row
@@ -49,9 +50,10 @@ def require(conditions: Vector, values: Vector, text: str, support: Support, ran
     columns = (x.cells[0] if len(x) == 1 else x for x in (conditions, values))
     for claim, rows in as_vector(elementwise(sp.Tuple, *columns, *ranges.values())).groups().items():
         condition, _, *ends = claim
-        if not Region(facts, {**support.limits, **dict(zip(ranges, ends, strict=True))}).holds(condition):
-            facts.pin(sp.Tuple(claim, *support.conditions, *support.limits.values()), aside=True)
-            _require_in_rows(claim, rows, text, support, [*ranges])
+        with facts.asking(nt.Aside):  # no formula rests on how the model was found to be valid
+            if not Region(facts, {**support.limits, **dict(zip(ranges, ends, strict=True))}).holds(condition):
+                facts.pin(sp.Tuple(claim, *support.conditions, *support.limits.values()))
+                _require_in_rows(claim, rows, text, support, [*ranges])
 
 
 def _require_in_rows(

@@ -10,7 +10,7 @@ from sympy import Expr
 
 from symbayes import notation as nt
 from symbayes.errors import InputError, excerpt, suggestion
-from symbayes.evaluate.facts import Facts
+from symbayes.evaluate.facts import AS_GIVEN, Facts
 from symbayes.model.distributions import FAMILIES
 from symbayes.model.region import Region
 from symbayes.model.vectors import Misuse, Value, Vector, as_vector, elementwise, numeral
@@ -86,6 +86,7 @@ class Scope:
 
     def integers(self, vector: Vector) -> list[int]:
         if len(set(vector.cells)) == 1 and isinstance(column := vector.cells[0], nt.Column):
+            self.facts.provided(AS_GIVEN)
             return [int(q) if q.q == 1 else self.integer(nt.rational(q)) for q in column.content]
         return [*map(self.integer, vector.items())]
 

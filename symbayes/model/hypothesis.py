@@ -59,6 +59,11 @@ class Hypothesis:
     def limits(self) -> Limits:
         return {p.symbol: (p.lo, p.hi) for p in self.parameters}
 
+    @cached_property
+    def counts(self) -> bool:
+        """Whether all the data have masses, so that the evidence is a probability."""
+        return all(discrete for rows in self.observed.values() for _, discrete in rows.values())
+
     def behind(self, symbols: Iterable[Expr]) -> tuple[Parameter, ...]:
         """These parameters, and all that their joint prior needs. The others integrate to 1."""
         needed = set(symbols)

@@ -10,7 +10,7 @@ from symbayes.render.layout import Node, Word
 from symbayes.render.numerals import number
 from symbayes.render.oneline import line
 from symbayes.render.tables import checks, quantities, table, trimmed
-from symbayes.render.typeset import typeset
+from symbayes.render.typeset import statement, typeset
 from symbayes.report import Quantity, Report, Step
 
 _SHORT = 44  # a fraction of at most this many characters may end the headline
@@ -26,6 +26,8 @@ def document(report: Report, style: Style, files: Sequence[str] = ()) -> list[Bl
         blocks.append(Heading("Result", 2))
     if report.headline and not any(_is_same(step, report.headline) for step in report.steps):
         blocks.append(_headline(report, report.headline, style))
+    if report.conditions:
+        blocks.append(Paragraph(f"{'; '.join(conditions(report))}.", "The formulas hold where:"))
     blocks += quantities(report.quantities, style)
     for each in report.tables:
         blocks += table(each)
@@ -38,6 +40,10 @@ def document(report: Report, style: Style, files: Sequence[str] = ()) -> list[Bl
         own = document(part, style, files[i : i + 1])
         blocks += [replace(b, level=b.level + 1) if isinstance(b, Heading) else b for b in own]
     return blocks
+
+
+def conditions(report: Report) -> list[str]:
+    return [line(statement(condition)) for condition in report.conditions]
 
 
 def _is_same(step: Step, other: Step) -> bool:

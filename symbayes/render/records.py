@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from io import StringIO
 
 from symbayes.render.characters import printable
+from symbayes.render.document import conditions
 from symbayes.render.oneline import line
 from symbayes.render.typeset import typeset
 from symbayes.report import Cell, Quantity, Report, Step
@@ -40,7 +41,11 @@ def _record(report: Report) -> dict[str, object]:
         "checks": [vars(check) | {"true": _cell(check.true)} for check in report.checks],
         "notes": report.notes,
     }
-    extras = {"preface": report.preface, "parts": [*map(_record, report.parts)]}
+    extras = {
+        "conditions": conditions(report),
+        "preface": report.preface,
+        "parts": [*map(_record, report.parts)],
+    }
     return record | {key: value for key, value in extras.items() if value}
 
 

@@ -76,6 +76,15 @@ def typeset(expr: Expr, values: Mapping[Expr, fmpq] | None = None, full: bool = 
     )
 
 
+def statement(condition: Expr) -> Node:
+    """What a condition says, without its brackets."""
+    if isinstance(condition, n.Proviso):
+        return Word(condition.name)
+    if condition.is_Add:
+        return Row((Word("not "), statement(1 - condition)))
+    return _Typesetter().event(condition)
+
+
 @dataclass(frozen=True)
 class _Typesetter:
     values: Mapping[Expr, fmpq] = field(default_factory=dict)
@@ -119,6 +128,9 @@ class _Typesetter:
                 return Fence(self.statement(expr), "[]")
             case sp.Rel():
                 return joined(_RELATIONS[expr.rel_op], map(self.set, expr.args))
+            case sp.Piecewise():
+                ((formula, condition),) = expr.args
+                return joined(",", [self.set(formula), joined(" ", [Word("where"), self.set(condition)])])
             case sp.And():
                 return joined(",", map(self.set, expr.args))
         return self.function(expr, [self.set(argument) for argument in expr.args])

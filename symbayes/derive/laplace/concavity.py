@@ -40,6 +40,8 @@ class Curvature:
             return self.is_(way, f.args[0])
         if f.is_Mul:
             fixed, varying = split(f, parameters_of)
+            if self.region.zero(fixed):
+                return True
             way *= self._sign(fixed)
             if varying.is_Mul:  # what is log-convex is convex
                 return way == CONVEX and self.region.nonnegative(varying) and self.is_log(way, varying)

@@ -57,21 +57,30 @@ class Expansion:
             if self.h.impossible:
                 raise Undefined(f"the data are impossible under {self.h.name}")
             # Modes are found for these numbers, so no formula in them serves other data.
-            self.facts.pin(sp.Tuple(self.h.likelihood, self.h.prior, self.h.given, *self.h.limits.values()))
+            with self.facts.asking(nt.Aside):
+                self.facts.pin(
+                    sp.Tuple(self.h.likelihood, self.h.prior, self.h.given, *self.h.limits.values())
+                )
+            self.facts.provided("the modes are as many as for these data, and on the same walls")
             return integrand_of(self.h, Region(self.facts, {}), self.basis)
 
         return self._once("integrand", derive)
 
     @property
     def tops(self) -> list[tuple[Part, Modes]]:
-        return self._once("tops", lambda: [(part, modes_of(part)) for part in self.integrand.parts()])
+        return self._once("tops", lambda: [(part, self._modes(part)) for part in self.integrand.parts()])
+
+    def _modes(self, part: Part) -> Modes:
+        with self.facts.asking(nt.Aside):
+            return modes_of(part)
 
     @property
     def locals(self) -> list[Local]:
 
         def checked() -> list[Local]:
             found = self._locals(self.tops)
-            check_against_model(self.h, self.integrand, [(local.part, local.peak) for local in found])
+            with self.facts.asking(nt.Aside):
+                check_against_model(self.h, self.integrand, [(each.part, each.peak) for each in found])
             return found
 
         return self._once("locals", checked) if self.continuous else []
@@ -214,7 +223,7 @@ class Expansion:
             plain = Expansion(self.h, self.facts) if self.basis else self
             likelihood, known = plain.integrand.likelihood, {p.land.log_density: m for p, m in plain.tops}
             parts = [part for part in plain.integrand.parts(likelihood) if part.log != 0]
-            tops = [(part, known.get(part.land.log_density) or modes_of(part)) for part in parts]
+            tops = [(part, known.get(part.land.log_density) or self._modes(part)) for part in parts]
             if any(modes.found.spoiled for _, modes in tops):
                 raise Undefined(f"the likelihood of {self.h.name} has no regular maximum")
             point = {x: value for local in plain._locals(tops) for x, value in local.point.items()}

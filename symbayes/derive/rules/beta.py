@@ -103,7 +103,7 @@ def incomplete(site: Site) -> Iterator[Rewrite]:
             site.needed
             or (
                 nt.is_constant(sp.Tuple(k.a, k.b, k.start, k.end))
-                and site.region.positive(MAX_INCOMPLETE - k.a - k.b)
+                and site.favours(MAX_INCOMPLETE - k.a - k.b)
             )
         ):
             if k.end == 1:

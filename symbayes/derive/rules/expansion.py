@@ -50,11 +50,11 @@ def moments(site: Site) -> Iterator[Rewrite]:
         return
     kernel = replace(term, integrand=product({b: e for b, e in site.powers.items() if b not in mixed}))
     try:
-        average = _average(site, product(mixed), kernel)
+        with site.region.facts.asking(nt.Aside):
+            average = _average(site, product(mixed), kernel)
     except NotPolynomial:
         return
-    site.region.facts.pin(sp.Tuple(term.integrand, ends))
-    mean = site.name("M", nt.rational(average))
+    mean = site.worked("M", average, nt.Ratio(nt.sealed(term.expr), nt.sealed(kernel.expr)))
     result = replace(kernel, integrand=mean * kernel.integrand)
     reason = (
         "The mixture is multiplied out; each monomial has a conjugate integral, "

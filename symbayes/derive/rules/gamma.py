@@ -114,7 +114,7 @@ def incomplete(site: Site) -> Iterator[Rewrite]:
             continue
         if not (
             site.needed
-            or (nt.is_constant(sp.Tuple(k.b, k.shape, lo, hi)) and region.positive(MAX_INCOMPLETE - k.shape))
+            or (nt.is_constant(sp.Tuple(k.b, k.shape, lo, hi)) and site.favours(MAX_INCOMPLETE - k.shape))
         ):
             continue
         ends = [None if end == sp.oo or region.zero(end) else k.b * end**k.k for end in (lo, hi)]

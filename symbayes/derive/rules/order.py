@@ -32,10 +32,10 @@ def series(site: Site) -> Iterator[Rewrite]:
         usable = [
             s
             for s in (direct, other)
-            if nt.is_constant(s[0]) and region.whole(s[0]) and region.positive(MAX_TERMS - s[0])
+            if nt.is_constant(s[0]) and region.whole(s[0]) and site.favours(MAX_TERMS - s[0])
         ]
-        short = direct in usable and region.positive(MAX_TERMS_UNDER_INTEGRAL - direct[0])
-        if len(usable) == 2 and not short and region.positive(direct[0] - other[0]):
+        short = direct in usable and site.favours(MAX_TERMS_UNDER_INTEGRAL - direct[0])
+        if len(usable) == 2 and not short and site.favours(direct[0] - other[0]):
             usable.reverse()
         for choice in usable:
             # The complement would cancel under quadrature, where a small tail must come directly.

@@ -96,8 +96,7 @@ def antiderivative(site: Site) -> Iterator[Rewrite]:
         value = _integrate(term, site.region.facts)
     except NotPolynomial:
         return
-    site.region.facts.pin(whole)
-    fraction = site.name("J", nt.rational(value))
+    fraction = site.worked("J", value, nt.sealed(term.expr))
     reason = (
         "The integrand is a polynomial, so multiplying it out and integrating each term gives a fraction."
     )

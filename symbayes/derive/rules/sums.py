@@ -26,7 +26,7 @@ def _values(site: Site, x: Expr, most: int) -> list[Expr] | None:
         or (hi - lo).has(sp.oo, -sp.oo)
     ):
         return None
-    if not site.region.positive(most - hi + lo):
+    if not site.favours(most - hi + lo):
         return None
     first, last = (site.region.facts.value(end) for end in (lo, hi))
     return (

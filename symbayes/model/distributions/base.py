@@ -8,7 +8,16 @@ from sympy import Expr
 
 from symbayes.evaluate.facts import Facts
 from symbayes.model.vectors import Vector, as_vector, elementwise
-from symbayes.notation import NonNegative, Positive, Vanishes, Whole, is_discrete, parameters_of, symbols_of
+from symbayes.notation import (
+    NonNegative,
+    Positive,
+    Required,
+    Vanishes,
+    Whole,
+    is_discrete,
+    parameters_of,
+    symbols_of,
+)
 
 # A condition on an argument: the indicator, the value that it is about, and what that value must be.
 Requirement = tuple[Expr, Expr, str]
@@ -51,7 +60,9 @@ class Distribution:
 
     def conditions(self, x: Expr, facts: Facts) -> list[Expr]:
         """Indicators whose product says that x is in the support."""
-        ends = [(NonNegative if _may_vanish(k, facts) else Positive)(gap) for gap, k in self._gaps(x, facts)]
+        ends = [
+            (NonNegative if _end_counts(gap, k, facts) else Positive)(gap) for gap, k in self._gaps(x, facts)
+        ]
         return [Whole(x), *ends] if self.discrete and not self.listed else ends
 
     def bounded_at(self, x: Expr, facts: Facts) -> list[Requirement]:
@@ -92,9 +103,13 @@ def finite_at(gap: Expr, power: Expr) -> Requirement:
     return NonNegative(power * Vanishes(gap)) if needed else sp.S.One, power, text
 
 
-def _may_vanish(power: Expr, facts: Facts) -> bool:
+def _end_counts(gap: Expr, power: Expr, facts: Facts) -> bool:
+    """Whether the value may lie at an end where the density is above 0."""
     if power.is_Number or parameters_of(power):
         return bool(power == 0 or any(map(is_discrete, parameters_of(power))))
+    with facts.asking(Required):
+        if parameters_of(gap) or facts.proves(Positive(gap)):
+            return False
     return not facts.holds(Positive(power**2))
 
 
