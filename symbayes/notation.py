@@ -392,6 +392,13 @@ def data_of(expr: Expr) -> frozenset[Expr]:
     return frozenset(s for part in parts for s in part if isinstance(s, Datum | Implicit))
 
 
+@lru_cache(maxsize=1 << 16)
+def size_of(expr: Expr) -> int:
+    """Its operations and operands, with each abbreviation and each repeated part written out."""
+    return size_of(expr.content) if isinstance(expr, Named) else 1 + sum(map(size_of, expr.args))
+
+
+@lru_cache(maxsize=1 << 16)
 def parameters_of(expr: Expr) -> frozenset[Expr]:
     """The free symbols that are still to be integrated or summed out."""
     return frozenset(s for s in symbols_of(expr) if not isinstance(s, Datum | Carrier))

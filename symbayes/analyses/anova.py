@@ -19,9 +19,11 @@ from symbayes.analyses.question import Question, Target
 from symbayes.analyses.regression import f_statistic, f_test
 from symbayes.analyses.samples import Summary
 from symbayes.errors import InputError, Undefined
+from symbayes.model.model import Setting
 from symbayes.read.numbers import count, items, number
 
 MAX_GROUPS = 200  # with their own means; a printed F may have any number
+FEW = 8  # groups, each of which has symbols of its own
 SCALES = {"medium": "1/2", "wide": "sqrt(2)/2", "ultrawide": "1"}
 PRIOR = "g ~ InverseGamma(1/2, scale=r^2/2)"
 Observed = dict[str, fmpq]
@@ -58,7 +60,7 @@ def anova(
     h1, h0 = Side("the groups' means differ", [PRIOR, *apart]), Side("they share one mean", alike)
 
     def pose(values: Mapping[str, fmpq]) -> Contested:
-        settings = {**values, "r": prior_scale(scale, "--scale", SCALES)}
+        settings = {**_listed(values), "r": prior_scale(scale, "--scale", SCALES)}
         return contest("One-way ANOVA", settings, h1, h0, prior_odds, definitions, False, ("r",))
 
     statistic = "F" if "F" in observed else "between"
@@ -94,8 +96,7 @@ def _unbalanced(groups: int) -> tuple[list[str], list[str], list[str]]:
         return f"[{', '.join(f'{name}{j}' for j in range(1, groups + 1))}]"
 
     definitions = [
-        f"means = {listed('m')}",
-        f"sizes = {listed('n')}",
+        *([f"means = {listed('m')}", f"sizes = {listed('n')}"] if groups <= FEW else ()),
         "df1 = J - 1",
         "df2 = sum(sizes) - J",
         "F = between/df1/(within/df2)",
@@ -106,6 +107,15 @@ def _unbalanced(groups: int) -> tuple[list[str], list[str], list[str]]:
         [*shared, "means ~ Normal(mu, variance=v*(g + 1/sizes))"],
         [*shared, "means ~ Normal(mu, variance=v/sizes)"],
     )
+
+
+def _listed(values: Mapping[str, fmpq]) -> Mapping[str, Setting]:
+    """Many groups' means and sizes go into two lists, whose rows share one formula."""
+    if "m1" not in values or (groups := int(values["J"])) <= FEW:
+        return values
+    rest = dict(values)
+    means, sizes = (tuple(rest.pop(f"{stem}{j}") for j in range(1, groups + 1)) for stem in "mn")
+    return {**rest, "means": means, "sizes": sizes}
 
 
 def _from_print(f: object, groups: object, per_group: object) -> Observed:

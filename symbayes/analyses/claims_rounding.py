@@ -84,7 +84,7 @@ def _in_model(given: Mapping[str, object]) -> Argument:
     settings: dict[str, object] = dict(given.get("set") or {})  # type: ignore[call-overload]
     model = load(given["model"], settings, given.get("data"))  # type: ignore[arg-type]
     observed = {
-        name: not any(discrete for _, discrete in rows.values())
+        name: all(each.measure != "mass" for each in rows)
         for name, rows in model.hypotheses[0].observed.items()
     }
     texts = {

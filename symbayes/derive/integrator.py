@@ -13,8 +13,21 @@ from symbayes import notation as nt
 from symbayes import progress
 from symbayes.derive.rules import RULES, beta, constraints, dirichlet, gamma, gaussian
 from symbayes.derive.statistics import Statistics
-from symbayes.derive.term import Powers, Rewrite, Rule, Site, Term, by_variables, powers_of, product
+from symbayes.derive.term import (
+    Powers,
+    Rewrite,
+    Rule,
+    Site,
+    Term,
+    by_variables,
+    components,
+    joined,
+    pieces_of,
+    powers_of,
+    product,
+)
 from symbayes.errors import Divergent, OutOfReach
+from symbayes.evaluate.evaluator import MAX_DIMENSIONS
 from symbayes.evaluate.program import plain
 from symbayes.model.region import Region, settled
 from symbayes.notation import parameters_of
@@ -23,6 +36,7 @@ from symbayes.report import Step
 MAX_REWRITES = 20_000
 MAX_DETOURS = 40  # rewritings tried in the hope of fewer dimensions
 MAX_DEPTH = 120
+MAX_WORK = 500_000  # parameters times operations
 # Which of these goes first can decide how many dimensions are left.
 RIVALS = (constraints.as_limits, dirichlet.integral, gaussian.whole_line, beta.integral, gamma.integral)
 
@@ -116,6 +130,13 @@ class Integrator:
 
     def _apply(self, rewrite: Rewrite, site: Site, outer: Region) -> Expr | None:
         self._rewrites += 1
+        # Parameters that stay tied go one at a time, and each step takes the whole integrand.
+        left = len(site.term.limits)
+        if self._depth > 1 and left > MAX_DIMENSIONS and left * nt.size_of(site.term.integrand) > MAX_WORK:
+            raise OutOfReach(
+                f"{left} parameters are tied together, which passes the work limit of the derivation."
+                " Use Stan with bridgesampling, PyMC's sequential Monte Carlo, or dynesty."
+            )
         if self._rewrites > MAX_REWRITES:
             raise OutOfReach(f"The derivation passed the limit of {MAX_REWRITES:,} steps.")
         progress.advance("deriving", self._rewrites)
@@ -155,22 +176,16 @@ def _with_latent_variables(term: Term) -> Term:
 
 def _independent(term: Term, powers: Powers) -> Iterator[tuple[Term, Powers]]:
     """The groups of variables that no factor and no range ties together."""
-    ties = [parameters_of(sp.Tuple(x, *ends)) for x, ends in term.limits.items()]
-    for base, exponent in powers.items():
-        pieces = sp.Add.make_args(exponent) if base == sp.E else [exponent]
-        ties += [parameters_of(base) | parameters_of(piece) for piece in pieces]
-    group = {x: frozenset([x]) for x in term.limits}
-    for tie in ties:
-        joined = frozenset().union(*(group[x] for x in tie if x in group))
-        group |= dict.fromkeys(joined, joined)
-    for variables in dict.fromkeys(group.values()):
-        own = by_variables(powers, variables)[1]
-        yield (
-            replace(
-                term, integrand=product(own), limits={x: r for x, r in term.limits.items() if x in variables}
-            ),
-            own,
-        )
+    pieces = [*pieces_of(powers)]
+    ranges = (parameters_of(sp.Tuple(x, *ends)) for x, ends in term.limits.items())
+    group = components(term.limits, [*ranges, *(free for _, free in pieces)])
+    parts: dict[frozenset[Expr], tuple[list[tuple[Expr, Expr]], dict[Expr, tuple[Expr, Expr]]]] = {}
+    for x, ends in term.limits.items():
+        parts.setdefault(group[x], ([], {}))[1][x] = ends
+    for pair, free in pieces:
+        parts[next(group[x] for x in free if x in group)][0].append(pair)
+    for pairs, limits in parts.values():
+        yield replace(term, integrand=product(own := joined(pairs)), limits=limits), own
 
 
 def _residual(site: Site) -> Expr:

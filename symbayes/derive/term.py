@@ -1,8 +1,10 @@
 """An integral in the form that the rules read: a product of powers, over a range for each variable."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from graphlib import TopologicalSorter
+from itertools import groupby
 from typing import Literal
 
 import sympy as sp
@@ -31,8 +33,9 @@ class Term:
         return [x for x in reversed(list(self.limits)) if x not in needed and not self.discrete(x)]
 
     def outermost_first(self) -> list[Expr]:
+        places = {x: i for i, x in enumerate(self.limits)}
         needs = {
-            x: [y for y in self.limits if y in parameters_of(sp.Tuple(*ends))]
+            x: sorted((y for end in ends for y in parameters_of(end) if y in places), key=places.__getitem__)
             for x, ends in self.limits.items()
         }
         return list(TopologicalSorter(needs).static_order())
@@ -51,8 +54,8 @@ class Term:
     @property
     def expr(self) -> Expr:
         result = self.integrand
-        for x in reversed(self.outermost_first()):
-            result = (sp.Sum if self.discrete(x) else sp.Integral)(result, (x, *self.limits[x]))
+        for discrete, run in groupby(reversed(self.outermost_first()), self.discrete):
+            result = (sp.Sum if discrete else sp.Integral)(result, *((x, *self.limits[x]) for x in run))
         return result
 
 
@@ -82,7 +85,12 @@ class Site:
 
     def involving(self, *variables: Expr) -> Powers:
         """The factors in which any of the variables occur; of an exponential, just those terms."""
-        return by_variables(self.powers, variables)[1]
+        wanted = set(variables)
+        return joined(pair for pair, free in self._pieces if not free.isdisjoint(wanted))
+
+    @cached_property
+    def _pieces(self) -> list[tuple[tuple[Expr, Expr], frozenset[Expr]]]:
+        return [*pieces_of(self.powers)]
 
     def favours(self, margin: Expr) -> bool:
         """Whether the margin is positive, for a choice between methods that are both right."""
@@ -119,12 +127,32 @@ def product(powers: Powers) -> Expr:
 
 def by_variables(powers: Powers, variables: Collection[Expr]) -> tuple[Powers, Powers]:
     """The factors free of the variables, and the others. An exponential is divided term by term."""
-    parts: tuple[Powers, Powers] = {}, {}
+    wanted, pieces = set(variables), [*pieces_of(powers)]
+    apart = joined(pair for pair, free in pieces if free.isdisjoint(wanted))
+    return apart, joined(pair for pair, free in pieces if not free.isdisjoint(wanted))
+
+
+def pieces_of(powers: Powers) -> Iterator[tuple[tuple[Expr, Expr], frozenset[Expr]]]:
+    """Each power with its parameters. An exponential is taken term by term."""
     for base, exponent in powers.items():
         for piece in sp.Add.make_args(exponent) if base == sp.E else [exponent]:
-            side = parts[not (parameters_of(base) | parameters_of(piece)).isdisjoint(variables)]
-            side[base] = side.get(base, 0) + piece
-    return parts
+            yield (base, piece), parameters_of(base) | parameters_of(piece)
+
+
+def joined(pieces: Iterable[tuple[Expr, Expr]]) -> Powers:
+    exponents: dict[Expr, list[Expr]] = {}
+    for base, piece in pieces:
+        exponents.setdefault(base, []).append(piece)
+    return {base: sp.Add(*parts) for base, parts in exponents.items()}
+
+
+def components(variables: Iterable[Expr], ties: Iterable[Iterable[Expr]]) -> dict[Expr, frozenset[Expr]]:
+    """For each variable, all those that a chain of ties joins it to."""
+    group = {x: frozenset([x]) for x in variables}
+    for tie in ties:
+        if len(met := {group[x] for x in tie if x in group}) > 1:
+            group |= dict.fromkeys(whole := frozenset().union(*met), whole)
+    return group
 
 
 def powers_of(expr: Expr, region: Region) -> Powers:
@@ -140,7 +168,7 @@ def powers_of(expr: Expr, region: Region) -> Powers:
         elif inner != 1 and (exponent.is_Integer or region.nonnegative(base) or region.whole(exponent)):
             gather(base, inner * exponent)
         elif factor.is_Mul and (exponent.is_Integer or parameters_of(factor) or nt.columns_of(factor)):
-            free = [f for f in factor.args if exponent.is_Integer or region.nonnegative(f)]
+            free = dict.fromkeys(f for f in factor.args if exponent.is_Integer or region.nonnegative(f))
             for f in free:
                 gather(f, exponent)
             rest = [f for f in factor.args if f not in free]

@@ -24,7 +24,7 @@ from symbayes.report import Quantity, Status
 Engine = Literal["auto", "mpmath"]
 
 MAX_FRACTION_BITS = 332_193  # 100,000 digits
-MAX_PROVED_DIMENSIONS = 3
+MAX_PROVED_DIMENSIONS, MAX_DIMENSIONS = 3, 15
 GUARD_BITS = 64  # arithmetic on closed forms is cheap beside quadrature, so it runs this much finer
 
 

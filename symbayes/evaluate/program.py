@@ -180,7 +180,12 @@ def _nested(total: Expr) -> Expr:
 
 @lru_cache(maxsize=64)
 def distinct_rows(columns: tuple[Column, ...]) -> Rows:
-    # FLINT's fractions hash ten times slower than their text.
-    rows = list(zip(*(column.content for column in columns), strict=True))
-    keys = list(zip(*(map(str, column.content) for column in columns), strict=True))
-    return list(dict(zip(keys, rows, strict=True)).values()), list(Counter(keys).values())
+    # FLINT's fractions hash ten times slower than their text. An object that recurs is written once.
+    texts = []
+    for column in columns:
+        written = {
+            i: str(q) for i, q in dict(zip(map(id, column.content), column.content, strict=True)).items()
+        }
+        texts.append([*map(written.__getitem__, map(id, column.content))])
+    rows = dict(zip(zip(*texts, strict=True), zip(*(c.content for c in columns), strict=True), strict=True))
+    return list(rows.values()), list(Counter(zip(*texts, strict=True)).values())

@@ -62,7 +62,7 @@ class Call:
             return lambda row: sp.Lambda(u, row[place])
         value = elementwise(numeral, self.scope.value(node))
         ends = slot in ("lo", "hi") and any("{" in form or "<" in form for form in family.forms)
-        if not ends and any(cell.is_infinite for cell in set(as_vector(value).cells)):
+        if not ends and any(cell.is_infinite for cell in as_vector(value).distinct):
             raise Misuse(
                 f"{_bare(slot)} of {family.__name__} must be finite. For no bounds at all, use Flat()."
             )

@@ -12,7 +12,6 @@ from symbayes import notation as nt
 from symbayes.errors import excerpt
 from symbayes.evaluate.closed import Data
 from symbayes.evaluate.facts import Facts, Undecided
-from symbayes.model.region import Region
 from symbayes.model.support import Support
 from symbayes.model.vectors import Misuse, Value, Vector, as_vector, elementwise, row_of
 from symbayes.read.numbers import written
@@ -46,12 +45,15 @@ def require(conditions: Vector, values: Vector, text: str, support: Support, ran
     if (row := first_failure(conditions, facts)) is not None:
         where = f" in row {row + 1}" if len(conditions) > 1 else ""
         raise Misuse(f"{text}, but is {shown(values.item(row), facts)}{where}. Correct that value.")
-    ranges = {u: ends for u, ends in ranges.items() if any(u in nt.symbols_of(c) for c in conditions.cells)}
+    ranges = {
+        u: ends for u, ends in ranges.items() if any(u in nt.symbols_of(c) for c in conditions.distinct)
+    }
     columns = (x.cells[0] if len(x) == 1 else x for x in (conditions, values))
     for claim, rows in as_vector(elementwise(sp.Tuple, *columns, *ranges.values())).groups().items():
         condition, _, *ends = claim
         with facts.asking(nt.Aside):  # no formula rests on how the model was found to be valid
-            if not Region(facts, {**support.limits, **dict(zip(ranges, ends, strict=True))}).holds(condition):
+            own = dict(zip(ranges, ends, strict=True))
+            if not (support.ranges.within(own) if own else support.ranges).holds(condition):
                 facts.pin(sp.Tuple(claim, *support.conditions, *support.limits.values()))
                 _require_in_rows(claim, rows, text, support, [*ranges])
 

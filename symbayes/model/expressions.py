@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, repeat
 from math import log2
 from typing import Any
 
@@ -11,14 +12,28 @@ from sympy import Expr
 from symbayes import notation as nt
 from symbayes.errors import InputError, excerpt, suggestion
 from symbayes.evaluate.facts import AS_GIVEN, Facts
+from symbayes.evaluate.program import distinct_rows
 from symbayes.model.distributions import FAMILIES
 from symbayes.model.region import Region
-from symbayes.model.vectors import Misuse, Value, Vector, as_vector, elementwise, numeral
+from symbayes.model.vectors import (
+    SHORT,
+    UNNAMED,
+    Misuse,
+    Value,
+    Vector,
+    as_vector,
+    elementwise,
+    named,
+    numeral,
+)
 from symbayes.read.numbers import MAX_LITERAL_DIGITS, number
 from symbayes.read.syntax import Node, unparse
 
 MAX_VALUES = 10**7
 MAX_BITS = MAX_LITERAL_DIGITS * log2(10)
+MAX_LIST_BITS = 10**9 * log2(10)
+MAX_REPEATED = 5000  # operations that a formula gains when its names are written out
+TOO_MANY_DIGITS = "a list here would pass the limit of a thousand million digits in all. Rescale it."
 CONSTANTS = {"pi": sp.pi, "π": sp.pi, "inf": sp.oo}
 _TOO_LONG = "a number here would pass the limit of a million digits. Rescale it."
 
@@ -61,6 +76,19 @@ class Scope:
                 return self._call(parts[0].text, parts[1:])
         raise Misuse(f"'{excerpt(unparse(node))}' is not a value. Leave out the keyword.")
 
+    def definition(self, name: str, node: Node) -> Value:
+        """Names that each use the last one twice double a formula at every step."""
+        value = named(name, self.value(node))
+        for cell in as_vector(value).distinct[-1:]:
+            if nt.size_of(cell) > MAX_REPEATED and nt.size_of(cell) - MAX_REPEATED > 8 * _distinct_parts(
+                cell
+            ):
+                raise Misuse(
+                    f"written out, {name} would repeat parts past the limit of {MAX_REPEATED:,} operations. "
+                    "Use each earlier name fewer times."
+                )
+        return value
+
     def scalar(self, node: Node) -> Expr:
         if isinstance(value := self.value(node), Vector):
             raise Misuse(f"{excerpt(unparse(node))} is a list. Give a single number, or pick one with [1].")
@@ -68,12 +96,12 @@ class Scope:
 
     def condition(self, node: Node) -> Expr:
         """The indicator of some chains of comparisons."""
-        return sp.Mul(*(as_vector(self._truth(chain)).product() for chain in node.parts))
+        return sp.Mul(*(as_vector(self._truth(part)).product() for part in node.parts))
 
-    def _truth(self, chain: Node) -> Value:
+    def _truth(self, node: Node) -> Value:
         """1 where a chain of comparisons holds, and 0 elsewhere."""
-        sides = [*map(self.value, chain.parts[::2])]
-        links = zip(sides, chain.parts[1::2], sides[1:], strict=False)
+        sides = [*map(self.value, node.parts[::2])]
+        links = zip(sides, node.parts[1::2], sides[1:], strict=False)
         return elementwise(sp.Mul, *(elementwise(_RELATIONS[sign.text], a, b) for a, sign, b in links))
 
     def integer(self, expr: Expr) -> int:
@@ -85,7 +113,7 @@ class Scope:
         return int(value)
 
     def integers(self, vector: Vector) -> list[int]:
-        if len(set(vector.cells)) == 1 and isinstance(column := vector.cells[0], nt.Column):
+        if len(vector.distinct) == 1 and isinstance(column := vector.cells[0], nt.Column):
             self.facts.provided(AS_GIVEN)
             return [int(q) if q.q == 1 else self.integer(nt.rational(q)) for q in column.content]
         return [*map(self.integer, vector.items())]
@@ -140,6 +168,10 @@ class Scope:
                     == 0
                 ):
                     raise Misuse(_TOO_LONG)
+            if e.is_Rational and nt.columns_of(b):
+                tallest = max(q.height_bits() for c in nt.columns_of(b) for (q,) in distinct_rows((c,))[0])
+                if abs(e) * tallest * nt.rows_of(b) > MAX_LIST_BITS:
+                    raise Misuse(TOO_MANY_DIGITS)
             if (
                 e.is_Rational
                 and abs(e) * nt.fraction(b.as_coeff_Mul(rational=True)[0]).height_bits() > MAX_BITS
@@ -147,7 +179,7 @@ class Scope:
                 return b ** nt.Named(str(nt.fraction(e)), e)
             return _checked(b ** numeral(e))
 
-        region, powers = Region(self.facts, {}), set(as_vector(exponent).cells)
+        region, powers = Region(self.facts, {}), as_vector(exponent).distinct
         if not all(map(region.whole, powers)):
             fractional = elementwise(_where_fractional, base, exponent)
             self.needs.append(
@@ -168,7 +200,7 @@ class Scope:
         vector, name = self.value(node), excerpt(unparse(node))
         if not isinstance(vector, Vector):
             raise Misuse(f"{name} is a single number and has no entries. Leave out the index.")
-        if any(map(nt.parameters_of, set(as_vector(index).cells))):
+        if any(map(nt.parameters_of, as_vector(index).distinct)):
             size = len(vector)
             for test in (nt.Whole, lambda i: nt.NonNegative(i - 1), lambda i: nt.NonNegative(size - i)):
                 self.needs.append(
@@ -207,6 +239,9 @@ class Scope:
         counts = self.integers(times) if isinstance(times, Vector) else [self.integer(times)] * len(vector)
         if len(counts) != len(vector) or min(counts) < 0 or not _within_limit(sum(counts)):
             raise Misuse("repeat needs a count, 0 or more, for each value, and at least one value in all.")
+        if sum(counts) > SHORT and all(cell.is_Rational for cell in vector.distinct):
+            entries = chain.from_iterable(map(repeat, map(nt.fraction, vector.cells), counts))
+            return Vector((nt.Column(UNNAMED, tuple(entries)),) * sum(counts))
         return vector.take([i for i, n in enumerate(counts) for _ in range(n)])
 
 
@@ -214,6 +249,15 @@ def _where_fractional(base: Expr, exponent: Expr) -> Expr:
     """The base, or 0 where the exponent is whole."""
     may_be_whole = nt.symbols_of(exponent) and all(map(nt.is_discrete, nt.parameters_of(exponent)))
     return base * (1 - nt.Whole(exponent)) if may_be_whole and not nt.is_constant(exponent) else base
+
+
+def _distinct_parts(expr: Expr) -> int:
+    seen, waiting = {expr}, [expr]
+    while waiting:
+        part = waiting.pop()
+        waiting += (new := {*([part.content] if isinstance(part, nt.Named) else part.args)} - seen)
+        seen |= new
+    return len(seen)
 
 
 def _refuse(z: Expr) -> Any:

@@ -4,24 +4,25 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import sympy as sp
 from sympy import Expr
 
 from symbayes import notation as nt
 from symbayes.errors import InputError, OutOfReach, excerpt
-from symbayes.evaluate.facts import Facts, Undecided
+from symbayes.evaluate.facts import AS_GIVEN, Facts, Undecided
 from symbayes.model.calls import Call
 from symbayes.model.checks import Ranges, first_failure, require, shown
 from symbayes.model.distributions.base import Distribution, Joint, Requirement, variable
 from symbayes.model.expressions import Scope
 from symbayes.model.region import Limits, Region
 from symbayes.model.support import Support, factors_that_restrict
-from symbayes.model.vectors import Misuse, Value, Vector, as_vector, elementwise, named
+from symbayes.model.vectors import Misuse, Value, Vector, as_vector, elementwise
 from symbayes.read.syntax import Node, parse, unparse
 
 MAX_PARAMETERS = 2000
+MAX_SYMBOLIC_ROWS = 100  # that each have parameters of their own
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,14 @@ class Parameter:
     fellows: tuple[Expr, ...] = ()  # the entries of a list that is drawn as a whole
 
 
+@dataclass(frozen=True)
+class Observation:
+    """Some entries of a name, which one statement gives a distribution."""
+
+    rows: Sequence[int]  # from 1
+    measure: Literal["mass", "density", "simplex"]
+
+
 @dataclass(frozen=True, eq=False)
 class Hypothesis:
     name: str
@@ -43,8 +52,7 @@ class Hypothesis:
     parameters: tuple[Parameter, ...]  # each after those that its prior depends on
     given: Expr  # the indicator that restricts the prior
     likelihood: Expr
-    observed: Mapping[str, Any]  # each observed name's rows, with their values and whether they are counts
-    simplices: frozenset[tuple[Any, ...]]  # the names and rows that are observed as shares of 1
+    observed: Mapping[str, Sequence[Observation]]
     trials: Expr  # the size of the sample
     impossible: str  # why the data cannot occur, if they lie outside a support
     names: Mapping[str, Value]
@@ -62,7 +70,7 @@ class Hypothesis:
     @cached_property
     def counts(self) -> bool:
         """Whether all the data have masses, so that the evidence is a probability."""
-        return all(discrete for rows in self.observed.values() for _, discrete in rows.values())
+        return all(each.measure == "mass" for seen in self.observed.values() for each in seen)
 
     def behind(self, symbols: Iterable[Expr]) -> tuple[Parameter, ...]:
         """These parameters, and all that their joint prior needs. The others integrate to 1."""
@@ -157,8 +165,7 @@ class Builder:
     parameters: list[Parameter] = field(default_factory=list)
     given: Expr = sp.S.One
     likelihood: Expr = sp.S.One
-    observed: dict[str, dict[int, tuple[Expr, bool]]] = field(default_factory=dict)
-    simplices: set[tuple[Any, ...]] = field(default_factory=set)
+    observed: dict[str, list[Observation]] = field(default_factory=dict)
     trials: Expr = sp.S.Zero
     impossible: str = ""
     defined: set[str] = field(default_factory=set)
@@ -176,7 +183,7 @@ class Builder:
         here = f"{self.origin}, line {line}"
         return Hypothesis(
             name, here, weight, tuple(self.parameters), self.given, self.likelihood, self.observed,
-            frozenset(self.simplices), self.trials, self.impossible, self.names,
+            self.trials, self.impossible, self.names,
             tuple(lines[False]), tuple(lines[True]),
         )  # fmt: skip
 
@@ -196,7 +203,7 @@ class Builder:
         elif statement.kind == "definition":
             if name in self.defined or name in self.entries:
                 raise Misuse(f"{name} is defined twice. Remove one, or rename it.")
-            self.names[name] = named(name, scope.value(statement.parts[1]))
+            self.names[name] = scope.definition(name, statement.parts[1])
             self.defined.add(name)
         else:
             call = Call(scope, name)
@@ -228,7 +235,7 @@ class Builder:
     def _observe(self, statement: Node, call: Call, build: Any, place: str) -> None:
         target, facts, name = statement.parts[0], self.facts, call.target
         x = call.scope.value(target)
-        if any(map(nt.parameters_of, set(as_vector(x).cells))):
+        if any(map(nt.parameters_of, as_vector(x).distinct)):
             raise Misuse(
                 f"{name} is computed from parameters, so it cannot also be drawn. Draw those instead."
             )
@@ -245,16 +252,21 @@ class Builder:
                 f"{excerpt(unparse(target))} has {len(as_vector(x))} values and its distribution has "
                 f"{size}. Give them one length."
             )
-        x, seen = as_vector(x), self.observed.setdefault(name, {})
+        x, seen = as_vector(x), self.observed.setdefault(name, [])
         rows = (
             range(1, len(x) + 1)
             if target.kind == "name"
             else call.scope.integers(as_vector(call.scope.value(target.parts[1])))
         )
-        if len({*rows, *seen}) < len(rows) + len(seen):
+        taken = [*rows, *(i for each in seen for i in each.rows)] if seen or target.kind != "name" else []
+        if len({*taken}) < len(taken):
             raise Misuse(f"{name} is observed twice. Remove one of the lines.")
         whole = as_vector(self.names[name]).cells
-        seen |= {i: (whole[i - 1], first.discrete) for i in rows}
+        continuous: Any = "simplex" if isinstance(first, Joint) else "density"
+        seen.append(Observation(rows, "mass" if first.discrete else continuous))
+        if any(len(as_vector(a).distinct) > MAX_SYMBOLIC_ROWS for a in call.arguments):
+            facts.provided(AS_GIVEN)  # SymPy is far quicker with a number than with a new symbol in each row
+            x = x.in_numbers()
         each = as_vector(elementwise(lambda _, *row: build(row).trials(), x, *call.arguments))
         self.trials += first.trials() if isinstance(first, Joint) else each.total()
         inside = as_vector(
@@ -280,8 +292,6 @@ class Builder:
             self.impossible = self.impossible or f"{place}: {cause}"
         elif isinstance(first, Joint):
             self._note(place, _by_row(lambda: first.bounded_at_list(x)), {})
-            if not first.discrete:
-                self.simplices.add((name, *sorted(rows)))
             if first_failure(Vector((sp.Mul(*first.joint_conditions(x)),)), facts) is not None:
                 self.impossible = (
                     self.impossible

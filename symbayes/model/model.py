@@ -1,11 +1,11 @@
 """A model file with its data: the hypotheses, checked against each other."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import sympy as sp
 from flint import fmpq
@@ -18,7 +18,7 @@ from symbayes.model.checks import require
 from symbayes.model.expressions import CONSTANTS, MAX_VALUES, Scope
 from symbayes.model.hypothesis import Builder, Hypothesis, in_order, placed, target_of
 from symbayes.model.support import Support
-from symbayes.model.vectors import Misuse, Value, Vector, named, row_of
+from symbayes.model.vectors import Misuse, Value, Vector, as_vector
 from symbayes.read.numbers import number, written
 from symbayes.read.syntax import Node, parse, read_text, unparse
 
@@ -159,13 +159,29 @@ def build(source: str, settings: Mapping[str, Setting], origin: str = "the model
     values = {name: _literal(v, places[name]) if isinstance(v, Node) else v for name, v in given.items()}
     facts = Facts({nt.Datum(name): v for name, v in values.items() if isinstance(v, fmpq)})
     shape = tuple(
-        (name, None if isinstance(v, fmpq) else v if isinstance(v, Node) else str(v))
+        (name, None if isinstance(v, fmpq) else v if isinstance(v, Node) else _key(v))
         for name, v in values.items()
     )
     hypotheses = facts.once(
         (source, origin, shape), lambda: _hypotheses(parts, values, places, origin, facts)
     )
     return Model(source, origin, settings, facts, hypotheses)
+
+
+def _key(values: tuple[fmpq, ...]) -> Hashable:
+    """FLINT's fractions hash slowly, so a list is known by its text, and a long one by itself alone."""
+    return str(values) if len(values) <= 10**5 else _Itself(values)
+
+
+@dataclass(frozen=True, eq=False)
+class _Itself:
+    thing: object
+
+    def __hash__(self) -> int:
+        return id(self.thing)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Itself) and self.thing is other.thing
 
 
 @lru_cache(maxsize=1024)
@@ -179,9 +195,10 @@ def _literal(node: Node, place: str) -> Setting:
         _check(scope)
     if not isinstance(value, Vector):
         return nt.fraction(value) if value.is_Rational else node
-    if len(set(value.cells)) == 1 and nt.columns_of(value.cells[0]):
-        cell = value.cells[0]
-        entries = cell.content if isinstance(cell, nt.Column) else scope.facts.column(cell)
+    if len(value.distinct) == 1 and nt.columns_of(value.cells[0]):
+        if isinstance(cell := value.cells[0], nt.Column):
+            return cell.content
+        entries = scope.facts.column(cell)
     else:
         entries = [scope.facts.value(item) for item in value.items()]
     return node if None in entries else tuple(entries)
@@ -208,7 +225,7 @@ def _hypotheses(
         name = target_of(statement)
         scope = Scope(facts, names)
         with placed(places[name]):
-            names[name] = named(name, scope.value(statement.parts[1]))
+            names[name] = scope.definition(name, statement.parts[1])
             _check(scope)
     hypotheses = []
     for header, body in parts.hypotheses:
@@ -241,30 +258,44 @@ def _check_alike(hypotheses: list[Hypothesis], facts: Facts) -> None:
                 "Give all hypotheses one, or none."
             )
         for name in {**first.observed, **other.observed}:
-            ours, theirs = first.observed.get(name, {}), other.observed.get(name, {})
-            if not _same_values(ours, theirs, facts):
-                cause = f"{first.name} and {other.name} do not observe the same data: they differ in {name}"
-                raise InputError(f"{other.place}: {cause}. Give each of its values a distribution in both.")
-            if any(ours[i][1] != theirs[i][1] for i in ours):
-                raise InputError(
-                    f"{other.place}: {name} has a mass under one of {first.name} and {other.name} and "
-                    "a density under the other, and the two cannot be compared. Use one kind for both."
-                )
-        for name, *_ in sorted(first.simplices ^ other.simplices):
-            raise InputError(
-                f"{other.place}: the entries of {name} are held to a sum of 1 under one of {first.name} and "
-                f"{other.name} and not under the other, so their densities cannot be compared. "
-                "Give the same entries a Dirichlet in both."
-            )
+            with placed(other.place):
+                _check_observed(name, first, other, facts)
 
 
-def _same_values(ours: Mapping[int, Any], theirs: Mapping[int, Any], facts: Facts) -> bool:
-    if ours == theirs or ours.keys() != theirs.keys():
-        return ours == theirs
-    pairs = ((ours[i][0], theirs[i][0], i - 1) for i in ours)
-    return all(
-        a.content[i] == b.content[i]
-        if isinstance(a, nt.Column) and isinstance(b, nt.Column)
-        else a == b or facts.holds(nt.Vanishes(row_of(a, i) - row_of(b, i)))
-        for a, b, i in pairs
+def _check_observed(name: str, first: Hypothesis, other: Hypothesis, facts: Facts) -> None:
+    """Two likelihoods can be compared only if they are of the same values, against the same measure."""
+    pair, statements = f"{first.name} and {other.name}", [h.observed.get(name, ()) for h in (first, other)]
+    if statements[0] == statements[1] and first.names[name] is other.names[name]:
+        return
+    ours, theirs = (
+        {
+            i: frozenset(each.rows) if each.measure == "simplex" else each.measure
+            for each in seen
+            for i in each.rows
+        }
+        for seen in statements
     )
+    if ours.keys() != theirs.keys() or not all(
+        _is_same(as_vector(first.names[name]), as_vector(other.names[name]), i - 1, facts) for i in ours
+    ):
+        raise Misuse(
+            f"{pair} do not observe the same data: they differ in {name}. "
+            "Give each of its values a distribution in both."
+        )
+    if any((ours[i] == "mass") != (theirs[i] == "mass") for i in ours):
+        raise Misuse(
+            f"{name} has a mass under one of {pair} and a density under the other, "
+            "and the two cannot be compared. Use one kind for both."
+        )
+    if ours != theirs:
+        raise Misuse(
+            f"entries of {name} are held to a sum of 1 under one of {pair} and not under the other, "
+            "so their densities cannot be compared. Give the same entries a Dirichlet in both."
+        )
+
+
+def _is_same(x: Vector, y: Vector, i: int, facts: Facts) -> bool:
+    a, b = x.cells[i], y.cells[i]
+    if isinstance(a, nt.Column) and isinstance(b, nt.Column):
+        return bool(a.content[i] == b.content[i])
+    return a == b or facts.holds(nt.Vanishes(x.item(i) - y.item(i)))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import sympy as sp
 from flint import arb
@@ -30,6 +31,10 @@ class Region:
     facts: Facts
     limits: Limits
     _known: dict[tuple[Expr, bool], bool] = field(default_factory=dict, compare=False)
+
+    @cached_property
+    def _places(self) -> dict[Expr, int]:
+        return {x: i for i, x in enumerate(self.limits)}
 
     def within(self, limits: Limits) -> "Region":
         return Region(self.facts, {**self.limits, **limits})
@@ -134,7 +139,9 @@ class Region:
 
     def _by_ends(self, expr: Expr, strict: bool) -> bool:
         """What is linear in a parameter is least at one of its ends."""
-        free = [x for x in reversed(list(self.limits)) if x in parameters_of(expr)]
+        free = sorted(
+            (x for x in parameters_of(expr) if x in self.limits), key=self._places.__getitem__, reverse=True
+        )
         x, line = next(((x, line) for x in free if (line := linear(expr, x))), (None, None))
         if x is None or line is None or len(free) > 6:
             return False
@@ -169,8 +176,13 @@ class Region:
         except OutOfReach:
             return False
         if proved := bool(lowest > 0 if strict else lowest >= 0):
-            self.facts.pin(sp.Tuple(expr, *(end for ends in self.limits.values() for end in ends)))
+            self._pin(expr)
         return proved
+
+    def _pin(self, expr: Expr) -> None:
+        self.facts.pin(expr)
+        for x in parameters_of(expr):
+            self._pin(sp.Tuple(*self.limits[x]))
 
     def span(self, expr: Expr) -> tuple[Expr, Expr]:
         """Whole numbers, or infinities, between which it lies. The data behind them are not pinned."""

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from random import Random
 
 import sympy as sp
@@ -36,6 +37,10 @@ class Support:
     atoms: Mapping[Expr, tuple[Expr, ...]] = field(default_factory=dict)  # listed values, in order
     fixed: Mapping[Expr, Expr] = field(default_factory=dict)  # the parameters that are no longer free
 
+    @cached_property
+    def ranges(self) -> Region:
+        return Region(self.facts, self.limits)
+
     def counterexample(self, claim: Expr) -> Data | None:
         """A point at which the indicator is 0, or None if it is proved to be 1. Otherwise `Undecided`."""
         whole, random = self._around(claim)._off_simplices(), Random(0)
@@ -58,7 +63,7 @@ class Support:
 
     def region(self, moving: bool = True) -> Region:
         """A region that holds the support: each linear condition bounds its last variable."""
-        limits, plain = dict(self.limits), Region(self.facts, self.limits)
+        limits, plain = dict(self.limits), self.ranges
         for condition in (c for c in self.conditions if isinstance(c, nt.Positive | nt.NonNegative)):
             z = settled(condition.args[0], plain)
             x = next((x for x in reversed(limits) if x in nt.parameters_of(z)), None)
@@ -150,7 +155,7 @@ class Support:
 
     def _boxed(self) -> "Support":
         """With ends that do not move. Those that did become conditions."""
-        region, limits, conditions = Region(self.facts, self.limits), {}, list(self.conditions)
+        region, limits, conditions = self.ranges, {}, list(self.conditions)
         for x, ends in self.limits.items():
             limits[x] = region.span(x) if nt.parameters_of(sp.Tuple(*ends)) else ends
             gaps = zip(ends, (x - ends[0], ends[1] - x), strict=True)

@@ -1,7 +1,8 @@
 """Lists in a model. A long list of data is one symbol, never a long expression."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import sympy as sp
@@ -33,11 +34,25 @@ class Vector:
     def __len__(self) -> int:
         return len(self.cells)
 
+    @cached_property
+    def distinct(self) -> tuple[Expr, ...]:
+        """The cells, each once. Long data have one, and counting it is far quicker than hashing."""
+        uniform = (
+            self.cells and self.cells[-1] is self.cells[0] and self.cells.count(self.cells[0]) == len(self)
+        )
+        return self.cells[:1] if uniform else tuple(dict.fromkeys(self.cells))
+
     def item(self, i: int) -> Expr:
         return row_of(self.cells[i], i)
 
     def items(self) -> list[Expr]:
         return [self.item(i) for i in range(len(self))]
+
+    def in_numbers(self) -> "Vector":
+        """A list of data with its values written out."""
+        column = self.cells[0]
+        plain = isinstance(column, Column) and len(self.distinct) == 1
+        return Vector(tuple(numeral(rational(q)) for q in column.content)) if plain else self
 
     def take(self, rows: Sequence[int]) -> "Vector":
         cells = [self.cells[i] for i in rows]
@@ -52,7 +67,9 @@ class Vector:
     def product(self) -> Expr:
         return sp.Mul(*self._folded(prod))
 
-    def groups(self) -> dict[Expr, list[int]]:
+    def groups(self) -> Mapping[Expr, Sequence[int]]:
+        if len(self.distinct) == 1:
+            return {self.cells[0]: range(len(self))}
         groups: dict[Expr, list[int]] = {}
         for i, cell in enumerate(self.cells):
             groups.setdefault(cell, []).append(i)
@@ -61,7 +78,7 @@ class Vector:
     def _folded(self, fold: Callable[[Expr, Any], Expr]) -> list[Expr]:
         groups = self.groups()
 
-        def over(cell: Expr, rows: list[int], number: int) -> Expr:
+        def over(cell: Expr, rows: Sequence[int], number: int) -> Expr:
             if len(rows) == 1:
                 return row_of(cell, rows[0])
             body = cell if len(groups) == 1 else in_row(cell, selection(cell, rows, str(number)))
@@ -78,7 +95,8 @@ def row_of(cell: Expr, i: int) -> Expr:
         value = rational(column.content[i])
         return Named(f"{column.name}[{i + 1}]", value) if column.name != UNNAMED else numeral(value)
 
-    return in_row(cell, {column: entry(column) for column in columns_of(cell)})
+    columns = columns_of(cell)
+    return in_row(cell, {column: entry(column) for column in columns}) if columns else cell
 
 
 def selection(expr: Expr, rows: Sequence[int], suffix: str) -> dict[Expr, Expr]:
@@ -99,9 +117,9 @@ def elementwise(function: Callable[..., Expr], *values: Value) -> Value:
         return function(*values)
     if len(lengths) > 1:
         raise Misuse(f"lists of {lengths[0]} and of {lengths[-1]} values meet here. Give them one length.")
+    if all(len(v.distinct) == 1 for v in values if isinstance(v, Vector)):
+        return Vector((function(*(as_vector(v).cells[0] for v in values)),) * lengths[0])
     rows = list(zip(*(v.cells if isinstance(v, Vector) else (v,) * lengths[0] for v in values), strict=True))
-    if rows and rows.count(rows[0]) == len(rows):
-        return Vector((function(*rows[0]),) * len(rows))
     results = {row: function(*row) for row in dict.fromkeys(rows)}
     return Vector(tuple(results[row] for row in rows))
 
@@ -109,10 +127,10 @@ def elementwise(function: Callable[..., Expr], *values: Value) -> Value:
 def named(name: str, value: Value) -> Value:
     """A list of numbers or a formula in the data, under the name that a definition gives it."""
     if isinstance(value, Vector):
-        if len(value) > 1 and all(cell.is_Rational for cell in value.cells):
+        if len(value) > 1 and all(cell.is_Rational for cell in value.distinct):
             return Vector((Column(name, tuple(map(fraction, value.cells))),) * len(value))
         column = value.cells[0]
-        whole = isinstance(column, Column) and len(set(value.cells)) == 1
+        whole = isinstance(column, Column) and len(value.distinct) == 1
         return Vector((Column(name, column.content),) * len(value)) if whole else value
     return Named(name, value) if value.args and is_constant(value) else value
 

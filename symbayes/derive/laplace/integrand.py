@@ -13,7 +13,7 @@ from symbayes import notation as nt
 from symbayes.derive.evidence import joint, term_of
 from symbayes.derive.integrator import Integrator
 from symbayes.derive.laplace.basis import Axis, Range, axis, kind_of, simplex_axes
-from symbayes.derive.term import powers_of, product
+from symbayes.derive.term import components, powers_of, product
 from symbayes.errors import OutOfReach
 from symbayes.evaluate.algebra import bottom_up, collected, split, without_cancellation
 from symbayes.evaluate.program import plain
@@ -61,7 +61,9 @@ class Integrand:
         ranges = [sp.Tuple(a.symbol, *a.limits) for a in self.axes]
         ties = [*terms.values(), *self.walls, *ranges, *self.parameters.values()]
         found = []
-        for group in _groups([a.symbol for a in self.axes], map(parameters_of, ties)):
+        for group in dict.fromkeys(
+            components((a.symbol for a in self.axes), map(parameters_of, ties)).values()
+        ):
             axes = tuple(a for a in self.axes if a.symbol in group)
             own = {t: e for t, e in terms.items() if parameters_of(e) & group}
             walls = tuple(wall for wall in self.walls if parameters_of(wall) & group)
@@ -201,10 +203,3 @@ def _stretches(wall: Expr, limits: Mapping[Expr, Range], region: Region) -> list
         with suppress(NotInvertible, OutOfReach):
             return where_positive(wall, x, limits[x], region.facts)
     return []
-
-
-def _groups(variables: list[Expr], ties: Iterable[frozenset[Expr]]) -> list[frozenset[Expr]]:
-    group = {x: frozenset([x]) for x in variables}
-    for tie in filter(None, ties):
-        group |= dict.fromkeys(joined := frozenset().union(*map(group.__getitem__, tie)), joined)
-    return list(dict.fromkeys(group.values()))
