@@ -139,6 +139,7 @@ def test_the_log_prior_and_likelihood_at_points():
 
 BETA = "k = 3", "p ~ Beta(1, 1); k ~ Binomial(10, p)"
 PAIR = "y = 1", "a ~ Normal(0, sd=1); b ~ Normal(0, sd=1); y ~ Normal(a + b, sd=1)"
+COUNT = "y = 900", "n ~ Poisson(1999); y ~ Binomial(n, 1/2)"
 DICE = "y = 1", "a ~ DiscreteUniform(1, 6); b ~ DiscreteUniform(1, 6); y ~ Bernoulli(0.5 + a*b/1000)"
 
 
@@ -156,6 +157,8 @@ DICE = "y = 1", "a ~ DiscreteUniform(1, 6); b ~ DiscreteUniform(1, 6); y ~ Berno
         (PAIR, "a", "mode", 1 / 3, 2),
         (DICE, "log(a) + log(b)", "mode", log(12), 10),
         (DICE, "a", "median", 4, 6),
+        (COUNT, "n == 1990", "probability", stats.poisson.pmf(1090, 999.5), 8),
+        (COUNT, "2 * n + 1", "mode", 3799, 10),
         (("k = 3", "p ~ Beta(1, 1); given 1/p < 4/(1 + p); k ~ Binomial(10, p)"), "p", "mode", 1 / 3, 6),
         (
             ("y = 0", "a ~ Uniform(-2, 2); given a^3 > -1; y ~ Normal(a, sd=1)"),
@@ -239,7 +242,7 @@ def test_the_highest_of_many_modes():
         ("k = 0", "r ~ Normal(10, sd=1); k ~ Poisson(r)", Invalid, "domain"),
         ("k = 1", "a ~ Density((a - 0.25)^2 - 0.002, 0, 1); k ~ Bernoulli(a)", Invalid, "negative"),
         ("k = 1", "n ~ DiscreteUniform(0, 2); k ~ DiscreteUniform(1, n)", Invalid, "do not fit"),
-        ("y = [1, 1]", "m ~ Flat(); y ~ Bernoulli(1/(1 + exp(-m)))", Diverges, "fall off"),
+        ("y = [1, 1]", "m ~ Flat(); y ~ Bernoulli(1/(1 + exp(-m)))", Diverges, "not settle"),
         ("y = 1", "y ~ Bernoulli(1/2 + abs(exp(40) * log(1 + exp(-40)) - 1/2) / 2)", NoRoute, "cancels"),
         ("y = 1", "y ~ Bernoulli(1/2 + sqrt(3^2050) / 3^1026)", NoRoute, "too large"),
         ("y = 1", "w[1..3] ~ Uniform(0, 99); y ~ Normal(sum(sin(w)), sd=0.01)", NoRoute, "many modes"),

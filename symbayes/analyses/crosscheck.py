@@ -1,224 +1,179 @@
-"""Each number by routes that share as little as they can, and the digits on which the routes agree."""
+"""Each number beside the referee's, which owes nothing to its derivation, and in several arithmetics."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import combinations
-from math import log10
+from functools import cache
+from math import log, log10
 
-import sympy as sp
-from flint import arb, fmpq
-from sympy import Expr
+from flint import arb
 
 from symbayes import progress
+from symbayes.analyses import crosscheck_arithmetic as arithmetic
+from symbayes.analyses.crosscheck_referee import Opinions
+from symbayes.analyses.crosscheck_repeated import Objection, Repeated
 from symbayes.analyses.question import Question
-from symbayes.derive.evidence import evidence, joint, term_of
-from symbayes.derive.integrator import Integrator, dimensions
-from symbayes.derive.rules import constraints, dirichlet, kinks, sums
+from symbayes.analyses.request import Request
 from symbayes.errors import InputError, OutOfReach
-from symbayes.evaluate.evaluator import GUARD_BITS, Evaluator, residuals
-from symbayes.evaluate.facts import Facts
-from symbayes.evaluate.quadrature import MAX_PROVED_DIMENSIONS
-from symbayes.evaluate.rounding import most_digits, round_fraction, working_bits
-from symbayes.model.hypothesis import Hypothesis
-from symbayes.model.model import load
-from symbayes.model.region import Region
+from symbayes.evaluate.evaluator import Evaluator
 from symbayes.precision import precision
-from symbayes.report import Check, Report, Table
+from symbayes.referee.integrals import HARD, USUAL, Effort
+from symbayes.referee.names import stands_for
+from symbayes.referee.runs import Invalid, NoRoute
+from symbayes.report import Check, Quantity, Report, Table
 
-# These only say where to integrate, and sum what is discrete. No integral is done by any of them.
-LIMITS_ONLY = (sums.listed, constraints.as_limits, dirichlet.stick_breaking, kinks.cases, sums.over_range)
-# The most digits asked of a second quadrature, by its dimensions. More would take minutes.
-QUADRATURE_DIGITS = {1: 200, 2: 30, 3: 12}
-MPMATH_DIGITS = {1: 200, 2: 30, 3: 6}
-_DOUBT = 1000  # an error estimate is no bound, so a route disagrees only if it is this many of them away
+FLOAT_DIGITS = 15
+DOUBT = 3  # the referee's error is an estimate, so it disagrees only from this many of them away
 
 
 @dataclass(frozen=True)
-class Reading:
-    """What one route makes of a number."""
+class Opinion:
+    """What the referee makes of a printed number."""
 
-    ball: arb
-    decimal: str
-    proved: bool = True
-
-
-Readings = dict[str, Reading | str]  # by route: its reading, or why it has none
+    ball: arb | None = None
+    digits: int = 0  # on which the two agree
+    objection: str = ""
+    obstacle: str = ""  # why it has no route
 
 
-def cross_checked(report: Report, question: Question, names: Sequence[str], digits: int) -> Report:
+def cross_checked(
+    report: Report, request: Request, question: Question, names: Sequence[str], digits: int
+) -> Report:
     proving, estimating = question.facts.evaluator, Evaluator(question.facts.data, "mpmath")
-    arithmetics: dict[str, Readings] = {}
+    rows, printed = {}, {}
     for i, name in enumerate(names):
         progress.advance("cross-checking", i, len(names))
-        try:
+        with suppress(InputError, OutOfReach):  # a claim on it has said so
             formula = question.targets[name].formula()
-        except (InputError, OutOfReach):  # a claim on it has said so
-            continue
-        arithmetics[name] = {
-            "exact": _exact(formula, proving, digits),
-            "Arb": _read(formula, proving, digits),
-            "mpmath": _read(formula, estimating, min(digits, MPMATH_DIGITS.get(dimensions(formula), digits))),
-        }
-    derivations = dict(_against_quadrature(question, digits))
-    sections = {
-        "Cross-check of the arithmetic": arithmetics,
-        "Cross-check of the derivation, by quadrature of the integral it starts from": derivations,
-    }
-    compared = [
-        (name, _found(readings)) for rows in sections.values() for name, readings in rows.items()
-        if len(_found(readings)) > 1
-    ]  # fmt: skip
+            printed[name] = report[name] if name in report else proving.measure(formula, digits)
+            rows[name] = arithmetic.readings_of(formula, proving, estimating, digits)
+    opinions = dict(_opinions(request, question, printed))
+    # A side quantity that was not asked for may lack a route, as it may lack a value.
+    asked = {*request.keywords.get("get", ()), *(name for name in names if name not in report)}
+    needed = [name for name in opinions if name in asked or not question.targets[name].side]
+    checks = [*arithmetic.disagreements(rows, digits), *_objections(opinions, printed)]
     return replace(
         report,
-        tables=(
-            *report.tables,
-            *(t for title, rows in sections.items() for t in _table(title, rows, digits)),
+        tables=(*report.tables, *arithmetic.table(rows, digits), *_table(opinions)),
+        checks=(
+            *report.checks,
+            *(checks or _agreement(opinions, needed, arithmetic.agreed_digits(rows, digits), digits)),
         ),
-        checks=(*report.checks, *_checks(compared, digits)),
-        notes=(*report.notes, *_impossible([*arithmetics.items(), *derivations.items()])),
+        notes=(*report.notes, *_missing(rows, opinions)),
         bare=False,
     )
 
 
-def _exact(formula: Expr, evaluator: Evaluator, digits: int) -> Reading | str:
-    try:
-        value = None if formula.is_infinite else evaluator.exact(formula)
-    except InputError:
-        value = None
-    if not isinstance(value, fmpq):
-        return "it is not a fraction of manageable size"
-    with precision(working_bits(digits) + GUARD_BITS):
-        return Reading(arb(value), round_fraction(value, digits))
+def _opinions(
+    request: Request, question: Question, printed: Mapping[str, Quantity]
+) -> Iterator[tuple[str, Opinion]]:
+    def place(name: str) -> float:
+        return float(question.facts.evaluator.measure(question.targets[name].formula(), FLOAT_DIGITS))
+
+    @cache
+    def source(effort: Effort) -> Callable[[str], arb]:
+        if request.pose.__name__ in ("sweep", "sequential", "design"):
+            return Repeated(request, cache(place), effort)
+        places = {name: float(quantity) for name, quantity in printed.items()}
+        for name in (name for name in question.targets if name.startswith("mode.") and name not in places):
+            with suppress(InputError, OutOfReach):  # it says which of equal modes an sd belongs to
+                places[name] = place(name)
+        return Opinions(request, question, effort, places)
+
+    for i, (name, quantity) in enumerate(printed.items()):
+        progress.advance("asking the referee", i, len(printed))
+        opinion = _opinion(source(USUAL), name, quantity)
+        yield name, _opinion(source(HARD), name, quantity) if opinion.objection else opinion
 
 
-def _read(formula: Expr, evaluator: Evaluator, digits: int) -> Reading | str:
-    """By enclosure alone: `measure` would hand every route the same exact fraction."""
-    if formula.is_infinite:
-        return "it is infinite"
-    if evaluator.engine == "mpmath" and dimensions(formula) > MAX_PROVED_DIMENSIONS:
-        return f"it has an integral in more than {MAX_PROVED_DIMENSIONS} dimensions"
-    bits = working_bits(digits)
-    for attempt in (bits, bits + 32) if residuals(formula) else (bits, 2 * bits + 128, 8 * bits + 4096):
+def _opinion(source: Callable[[str], arb], name: str, quantity: Quantity) -> Opinion:
+    with precision(64):
         try:
-            found = evaluator.enclose(formula, attempt)
-        except (InputError, OutOfReach) as error:
-            return str(error).rstrip(".")
-        with precision(attempt + GUARD_BITS):
-            decimal, reached = most_digits(found.ball, digits) or ("", 0)
-        if reached == digits or found.obstacle:
-            break
-    if not found.ball.is_finite() or (not decimal and found.obstacle):
-        return found.obstacle or "it has no finite bound"
-    return Reading(found.ball, decimal or "0", found.proved)
-
-
-def _against_quadrature(question: Question, digits: int) -> Iterator[tuple[str, Readings]]:
-    """The evidences and Bayes factors as reported, beside their integrals with no identity applied."""
-    if not (text := question.model()):
-        yield question.result or "the result", {"quadrature": "it is no integral over a model"}
-        return
-    model = load(text)
-    facts = model.facts
-    integrals = {h.name: _underived(h, facts) for h in model.hypotheses}
-    derived = {h.name: h for h in model.hypotheses}
-    ratios: dict[str, tuple[str, ...]] = {
-        f"evidence.{name}": (name,) for name in integrals if f"evidence.{name}" in question.targets
-    }
-    ratios |= {c.target: (c.first, c.second) for c in question.contests} if not ratios else {}
-    ratios |= {c.target: (c.first, c.second) for c in question.contests[:1]}
-    for name, sides in ratios.items():
-        parts = [integrals.get(side, "its model has other hypotheses") for side in sides]
-        if obstacles := [part for part in parts if isinstance(part, str)]:
-            yield name, {"quadrature": obstacles[0]}
-        elif 0 in parts or not any(map(dimensions, parts)):
-            yield name, {"quadrature": "there is nothing to integrate"}
-        elif all(
-            part == evidence(derived[side], facts).value for side, part in zip(sides, parts, strict=True)
+            ball = source(name)
+        except (Invalid, Objection) as objection:
+            return Opinion(objection=f"The referee objects: {objection}.")
+        except NoRoute as obstacle:
+            return Opinion(obstacle=str(obstacle))
+        shown = stands_for(quantity.decimal, quantity.status == "estimated", quantity.bounds or ())
+        if ball == shown:
+            return Opinion(ball, min(FLOAT_DIGITS, quantity.digits or FLOAT_DIGITS))
+        if ball.is_nan() or (ball.is_finite() and (ball + arb(0, (DOUBT - 1) * ball.rad())).overlaps(shown)):
+            agreed = min(FLOAT_DIGITS, quantity.digits or FLOAT_DIGITS, _shared_digits(ball, shown))
+            return (
+                Opinion(ball, agreed)
+                if agreed > 0
+                else Opinion(obstacle="the referee reaches no digit of it")
+            )
+        if isinstance(source, Opinions) and any(
+            p.blind for r in source.referees for p in r.posteriors.values()
         ):
-            yield name, {"quadrature": "no rule changes its integral, so there is no second form of it"}
-        else:
-            integral = sp.Mul(*(sp.Pow(part, power) for part, power in zip(parts, (1, -1), strict=False)))
-            reach = min(digits, QUADRATURE_DIGITS.get(dimensions(integral), digits))
-            readings = {
-                "derived": _read(question.targets[name].formula(), question.facts.evaluator, digits),
-                "quadrature": _read(integral, facts.evaluator, reach),
-            }
-            yield name, readings
+            return Opinion(obstacle="no point was found at which the data are possible")
+        return Opinion(ball, objection="The referee disagrees.")
 
 
-def _underived(h: Hypothesis, facts: Facts) -> Expr | str:
-    if h.impossible:
-        return "the data are impossible, so there is nothing to integrate"
-    try:
-        density = joint(h, facts)
-        term = term_of(density.likelihood * density.prior, h.parameters)
-        integral = Integrator(LIMITS_ONLY).integrate(term, Region(facts, {}))
-    except (InputError, OutOfReach) as error:
-        return str(error).rstrip(".")
-    if (count := dimensions(integral)) > MAX_PROVED_DIMENSIONS:
-        return f"its integral has {count} dimensions, and the limit is {MAX_PROVED_DIMENSIONS}"
-    return integral
+def _shared_digits(ball: arb, shown: arb) -> int:
+    """Significant digits, or for a value that cannot be told from 0, decimal places."""
+    if not ball.is_finite():
+        return 0
+    error = ball.rad() if shown.contains(0) else ball.rad() / abs(shown.mid())
+    return FLOAT_DIGITS if error == 0 else round(-float(error.log()) / log(10) - 0.3)
 
 
-def _found(readings: Readings) -> dict[str, Reading]:
-    return {route: reading for route, reading in readings.items() if isinstance(reading, Reading)}
+def _decimal(ball: arb) -> str:
+    """With the first digit that is in doubt."""
+    if not ball.mid().is_finite():
+        return "inf" if ball > 0 else "-inf"
+    if ball.contains(0):
+        return "0"
+    digits = min(FLOAT_DIGITS, max(1, int(ball.rel_accuracy_bits() * log10(2))) + 1)
+    return str(ball.mid().str(digits, radius=False))
 
 
-def _shared_digits(readings: Mapping[str, Reading], digits: int) -> int:
-    """The significant digits to which all the routes are known to be equal."""
-    with precision(working_bits(digits) + GUARD_BITS):
-        balls = [reading.ball for reading in readings.values()]
-        if all(ball.contains(0) for ball in balls):
-            return digits
-        whole = balls[0]
-        for ball in balls[1:]:
-            whole = whole.union(ball)
-        return max(0, min(digits, int(whole.rel_accuracy_bits() * log10(2))))
-
-
-def _disagree(first: Reading, second: Reading, digits: int) -> bool:
-    with precision(working_bits(digits) + GUARD_BITS):
-        a, b = (r.ball if r.proved else r.ball + arb(0, _DOUBT * r.ball.rad()) for r in (first, second))
-        if a.overlaps(b):
-            return False
-    return (first.proved and second.proved) or _shared_digits({"": first, " ": second}, digits) < digits
-
-
-def _table(title: str, rows: Mapping[str, Readings], digits: int) -> Iterator[Table]:
-    """The routes of a number stand in one column, so that the eye can run down each digit."""
-    lines = []
-    for name, readings in rows.items():
-        if len(found := _found(readings)) > 1:
-            first = name, str(_shared_digits(found, digits))
-            for i, (route, reading) in enumerate(found.items()):
-                label, agreed = first if i == 0 else ("", "")
-                lines.append((label, route + " (estimated)" * (not reading.proved), reading.decimal, agreed))
-    if lines:
-        yield Table(title, ("", "route", "value", "digits agreed"), tuple(lines))
-
-
-def _checks(compared: Sequence[tuple[str, Mapping[str, Reading]]], digits: int) -> list[Check]:
-    failures = [
-        Check(
-            f"cross-check of {name}", a.decimal, b.decimal, "false", f"The routes {one} and {other} disagree."
+def _table(opinions: Mapping[str, Opinion]) -> Iterator[Table]:
+    with precision(64):
+        rows = tuple(
+            (name, _decimal(o.ball), o.ball.rad().str(1, radius=False), str(o.digits))
+            for name, o in opinions.items()
+            if o.ball is not None
         )
-        for name, readings in compared
-        for (one, a), (other, b) in combinations(readings.items(), 2)
-        if _disagree(a, b, digits)
-    ]
-    if failures:
-        return failures
-    if not compared:
-        return [Check("cross-check", "", "", "undecided", "No number could be got by two routes.")]
-    least = min(_shared_digits(readings, digits) for _, readings in compared)
-    said = f"All routes agree, on {'' if least == digits else 'at least '}{least} digits."
-    return [Check("cross-check", "", "", "holds" if least else "undecided", said)]
+    if rows:
+        yield Table("Cross-check by the referee, in floats", ("", "value", "error", "digits agreed"), rows)
 
 
-def _impossible(rows: Sequence[tuple[str, Readings]]) -> Iterator[str]:
+def _objections(opinions: Mapping[str, Opinion], printed: Mapping[str, Quantity]) -> Iterator[Check]:
+    for name, o in opinions.items():
+        if o.objection:
+            true = "unknown" if o.ball is None else _decimal(o.ball)
+            yield Check(f"cross-check of {name}", printed[name].decimal, true, "false", o.objection)
+
+
+def _agreement(
+    opinions: Mapping[str, Opinion], needed: Sequence[str], shared: int, digits: int
+) -> Iterator[Check]:
+    """Routes that share a derivation cannot make a check hold."""
+    confirmed = [o.digits for o in opinions.values() if not o.obstacle]
+    lacking = [name for name, o in opinions.items() if o.obstacle]
+    undecided = not confirmed or any(name in needed for name in lacking)
+    if shared and not undecided:
+        yield Check("cross-check", "", "", "holds", f"All routes agree, on {_digits(shared, digits)}.")
+    words = []
+    if confirmed:
+        which = "every number" if not lacking else f"{len(confirmed)} of {len(opinions)} numbers"
+        words.append(f"It confirms {which}, on {_digits(min(confirmed), max(confirmed))}.")
+    if lacking or not confirmed:
+        words.append(f"Nothing independent of the derivation checks {', '.join(lacking) or 'this report'}.")
+    yield Check("referee", "", "", "undecided" if undecided else "holds", " ".join(words))
+
+
+def _digits(least: int, most: int) -> str:
+    words = "1 digit" if least == 1 else f"{least} digits"
+    return words if least == most else f"at least {words}"
+
+
+def _missing(rows: Mapping[str, arithmetic.Readings], opinions: Mapping[str, Opinion]) -> Iterator[str]:
     missing: dict[tuple[str, str], list[str]] = {}
-    for name, readings in rows:
-        for route, reading in readings.items():
-            if isinstance(reading, str):
-                missing.setdefault((route, reading), []).append(name)
+    for name, readings in rows.items():
+        for route, cause in [*readings.items(), ("independent", opinions[name].obstacle)]:
+            if cause and isinstance(cause, str):
+                missing.setdefault((route, cause), []).append(name)
     return (f"No {route} route for {', '.join(names)}: {cause}." for (route, cause), names in missing.items())

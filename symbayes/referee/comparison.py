@@ -13,6 +13,7 @@ from symbayes.referee.runs import EPSILON, Invalid, NoRoute, Run, quietly
 
 class Comparison:
     def __init__(self, hypotheses: Mapping[str, Hypothesis], effort: Effort = USUAL) -> None:
+        self.weights: dict[str, arb] = {}  # in place of the model's own
         self.posteriors = {name: Posterior(h, effort) for name, h in hypotheses.items()}
 
     def evidence(self, name: str) -> arb:
@@ -29,15 +30,13 @@ class Comparison:
     @quietly
     def weight(self, name: str) -> arb:
         h = self.posteriors[name].h
-        if h.weight is None:
-            return arb(1)
+        if self.weights or h.weight is None:
+            return self.weights.get(name, arb(1))
         first, second = (float(Scope(h, {}, Run(second)).value(h.weight)[0]) for second in (False, True))
         return arb(first, 4 * abs(first - second) + 4 * EPSILON * abs(first))
 
-    def probability(self, name: str, weights: Mapping[str, arb] | None = None) -> arb:
-        shares = {
-            h: (weights[h] if weights else self.weight(h)) * p.evidence for h, p in self.posteriors.items()
-        }
+    def probability(self, name: str) -> arb:
+        shares = {h: self.weight(h) * p.evidence for h, p in self.posteriors.items()}
         return share_of(shares.pop(name), sum(shares.values(), arb(0)))
 
 

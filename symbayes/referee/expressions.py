@@ -5,6 +5,7 @@ such row for each item, so NumPy's broadcasting is the language's.
 """
 
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from functools import reduce
 from itertools import pairwise
 
@@ -43,9 +44,7 @@ def operate(node: Node, value: Value, run: Run) -> Array:
 
     match node.kind:
         case "number":
-            text = parts[0].text.replace("−", "-")
-            x = np.array([float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)])
-            return _rounded(x, [x], node, run)
+            return _number(node, run)
         case "expression" | "positive" | "truth" | "keyword":
             return value(parts[-1])
         case "negative":
@@ -84,12 +83,20 @@ def _joined(parts: Sequence[Node], value: Value) -> Array:
     return stacked([row for part in parts for row in np.atleast_2d(value(part))])
 
 
+def _number(node: Node, run: Run) -> Array:
+    text = node.parts[0].text.replace("−", "-")
+    written = Decimal(text.removesuffix("%"))
+    x = np.array([float(written) / (100 if text.endswith("%") else 1)])
+    # 0.99999999999999999999 is not whole, though its float is.
+    return _rounded(x, [np.array([0 if written == written.to_integral() else 0.5])], node, run)
+
+
 def _rounded(x: Array, operands: Sequence[Array], node: Node, run: Run) -> Array:
     # Far in a tail, exp(a)/(1 + exp(a)) is still 1. If the ceiling matters, the two runs will differ.
     ceiling = 1e200 if run.second else 1e300
     if node.kind == "call" and node.parts[0].text == "exp":
         x = np.maximum(x, 1 / ceiling)
-    if np.isinf(x).any() and (node.kind == "number" or all(np.isfinite(a).all() for a in operands)):
+    if np.isinf(x).any() and all(np.isfinite(a).all() for a in operands):
         if x.shape[-1] == 1:
             raise NoRoute(f"a number in line {node.line} is too large for a float")
         x = np.clip(x, -ceiling, ceiling)

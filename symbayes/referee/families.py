@@ -66,7 +66,7 @@ _LOCATED = {"centre": "real", "scale": "positive"}
 FAMILIES = {
     "Bernoulli": Family({"p": "probability"}, lambda p: (stats.bernoulli, (p,), 0, 1)),
     "Binomial": Family({"n": "count", "p": "probability"}, lambda n, p: (stats.binom, (n, p), 0, 1)),
-    "Poisson": Family({"rate": "shape"}, lambda rate: (stats.poisson, (rate,), 0, 1)),
+    "Poisson": Family({"rate": "rate"}, lambda rate: (stats.poisson, (rate,), 0, 1)),
     "Geometric": Family({"p": "probability"}, lambda p: (stats.geom, (p,), -1, 1)),
     "NegativeBinomial": Family({"r": "shape", "p": "probability"}, lambda r, p: (stats.nbinom, (r, p), 0, 1)),
     "DiscreteUniform": Family(
@@ -126,5 +126,6 @@ SYNONYMS = {"rate": ("scale", -1.0), "variance": ("sd", 0.5), "precision": ("sd"
 # These are closed: a parameter meets an end with probability 0, and a float meets it by underflow.
 DOMAINS = {
     "real": (-np.inf, np.inf), "whole": (-np.inf, np.inf), "count": (0, np.inf), "probability": (0, 1),
-    "positive": (1e-300, 1e300), "shape": (1e-300, 1e300), "weight": (0, np.inf), "correlation": (-1, 1),
+    "positive": (1e-300, 1e300), "shape": (1e-300, 1e300), "rate": (0, 1e300),
+    "weight": (0, np.inf), "correlation": (-1, 1),
 }  # fmt: skip

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize.elementwise import find_root
 
 from symbayes.read.syntax import Node
 from symbayes.referee import quadrature, sampling
 from symbayes.referee.joint import Factor
 from symbayes.referee.model import Coordinate, Scope
-from symbayes.referee.quadrature import Support
+from symbayes.referee.quadrature import DEGREE, Support
 from symbayes.referee.runs import (
     EPSILON,
     Array,
@@ -27,6 +28,7 @@ from symbayes.referee.runs import (
 
 Weight = Callable[[Scope], Array | Mask]  # never negative
 LEVEL = "="  # a column of the points that is no coordinate: the value at which an expression is held
+WINDOW = 5000  # integers on each side of the most probable one
 KEPT = 400  # of the points in each call, to start a search from
 
 
@@ -50,9 +52,11 @@ class Integral:
     def __init__(self, factor: Factor, effort: Effort) -> None:
         self.factor, self.effort = factor, effort
         self._visited: list[tuple[Points, Array]] = []
+        self.windows: dict[str, Array] = {}
         self._samples: list[sampling.Sample] = []
         try:
             self.value = pooled(self._by_quadrature(None))
+            self.windows = self._windows()
         except OverBudget:
             self._visited = []
             runs = self.runs(budget=np.inf)
@@ -67,7 +71,7 @@ class Integral:
     @property
     def visited(self) -> tuple[Points, Array]:
         """Points all over the range, the heaviest among them, with the logarithms of their weights."""
-        points, heights = zip(*self._visited, strict=True)
+        points, heights = zip(*self._visited or [({}, np.empty(0))], strict=True)
         return {name: np.concatenate([p[name] for p in points]) for name in points[0]}, np.concatenate(
             heights
         )
@@ -75,9 +79,18 @@ class Integral:
     def runs(self, budget: float | None = None) -> list[Run]:
         wide, effort = int(self.factor.depth > 1), self.effort
         panels, tolerance = effort.panels[wide], effort.tolerances[wide]
-        return [
-            Run(second, effort.seed, panels, tolerance, budget or effort.budget) for second in (False, True)
-        ]
+        budget = budget or effort.budget
+        return [Run(second, effort.seed, panels, tolerance, budget, self.windows) for second in (False, True)]
+
+    def _windows(self) -> dict[str, Array]:
+        """Where the mass of a long range lies, each integer is looked at: a weight may single it out."""
+        (points, heights), found = self.visited, {}
+        for name in (c.name for c in self.factor.coordinates if c.discrete and len(heights)):
+            x, heaviest = points[name][heights > heights.max() - 30], points[name][heights.argmax()]
+            if x.max() - x.min() > DEGREE or abs(heaviest) > DEGREE:
+                first, last = np.clip([x.min(), x.max()], heaviest - WINDOW, heaviest + WINDOW)
+                found[name] = np.arange(first - DEGREE, last + 2 * DEGREE, DEGREE)
+        return found
 
     def weighted(self, weight: Weight) -> list[tuple[float, float]]:
         """The logarithms of each run's value and error."""
@@ -160,32 +173,32 @@ def nested(
     support = quadrature.mended(scope.support(left[0]).rows(count))
     if held and held[1] == left[0]:
         return _at_roots(f, scope, held, support)
-    return quadrature.total(f, support, factor.h.landmarks, run, jointly=True)
+    landmarks = np.append(factor.h.landmarks, run.windows.get(left[0].name, ()))
+    return quadrature.total(f, support, landmarks, run, jointly=True)
 
 
 def _at_roots(f: quadrature.Integrand, scope: Scope, held: tuple[Node, Coordinate], support: Support) -> Logs:
     """Σ f(x)/|g′(x)| over the x at which g has its level."""
     (g, coordinate), count = held, len(support.lo)
 
-    def excess(rows: Index, t: Array) -> Array:
-        points = {name: x[rows] for name, x in scope.points.items()} | {
-            coordinate.name: support.at(t, rows)[0]
-        }
-        return Scope(scope.h, points, scope.run).value(g) - points[LEVEL]
+    def excess(rows: Index) -> Callable[[Array], Array]:
+        points = {name: x[rows] for name, x in scope.points.items()}
+        return lambda x: Scope(scope.h, points | {coordinate.name: x}, scope.run).value(g) - points[LEVEL]
 
     first, last = np.arcsinh(support.reach(scope.h.landmarks, scope.run))
-    grid = np.sinh(np.linspace(first, last, 4 * scope.run.panels))
-    above = (excess(np.tile(np.arange(count), len(grid)), grid.ravel()) > 0).reshape(grid.shape)
-    places, rows = np.nonzero(above[1:] != above[:-1])
-    a, b = grid[places, rows], grid[places + 1, rows]
-    for _ in range(50 if len(rows) else 0):
-        middle = (a + b) / 2
-        same = (excess(rows, middle) > 0) == above[places, rows]
-        a, b = np.where(same, middle, a), np.where(same, b, middle)
-    x, slopes = support.at(a, rows)[0], []
-    for step in (1e-5, 2e-5):
-        rise = abs(excess(rows, a + step) - excess(rows, a - step))
-        slopes.append(rise / (support.at(a + step, rows)[0] - support.at(a - step, rows)[0]))
+    t = np.sinh(np.linspace(first, last, 2 * scope.run.panels + 8))
+    grid = support.at(t)[0]
+    positive = excess(np.tile(np.arange(count), len(grid)))(grid.ravel()).reshape(grid.shape) > 0
+    places, rows = np.nonzero(positive[1:] != positive[:-1])
+    if not len(rows):
+        return np.full(count, -np.inf), np.full(count, -np.inf)
+    ends = grid[places, rows], grid[places + 1, rows]
+    x = find_root(lambda x, i: excess(rows[i])(x), ends, args=(np.arange(len(rows)),), maxiter=100).x
+    step = 1e-5 * np.exp(support.at(support.mapped(lambda a: a[rows]).t_of(x), rows)[1])
+    slopes = []
+    for below, above in [(x - step, x + step), (x - 2 * step, x + 2 * step)]:
+        rise = abs(excess(rows)(above) - excess(rows)(below))
+        slopes.append(rise / (above - below))
     doubt = abs(slopes[1] / slopes[0] - 1) + 8 * EPSILON * abs(scope.points[LEVEL][rows]) / rise
     real = doubt < 0.1  # and not a jump or a pole of g
     rows, doubt = rows[real], doubt[real]

@@ -45,6 +45,7 @@ class Reader:
     landmarks: Array
     run: Run
     fixed: Callable[[Node], bool] = lambda _: False  # whether a part depends on no parameter
+    discrete: Callable[[Node], bool] = lambda _: False  # whether it depends on no continuous one
     faults: list[tuple[str, Any]] = field(default_factory=list)  # each with the points at which it is there
     sizes: list[Array] = field(default_factory=list)  # counts and shapes, whose log-gammas cancel
 
@@ -79,12 +80,14 @@ class Reader:
     def _checked(self, x: Array, domain: str, node: Node) -> Array:
         lo, hi = DOMAINS[domain]
         fits = (x >= lo - SLACK) & ((x <= hi + SLACK) | (hi > 1))
+        if lo > 0 and self.discrete(node):  # this 0 has a probability, and is no underflow
+            fits &= x != 0
         if domain in ("count", "whole"):
             fits, x = fits & is_whole(x), np.round(x)
         if not fits.all():
             self.faults.append((f"{unparse(node)} leaves its domain", ~fits))
         x = np.where(fits, np.clip(x, lo, hi), np.nan)
-        if domain in ("count", "shape"):
+        if domain in ("count", "rate", "shape"):
             self.sizes.append(x)
         return x
 

@@ -59,6 +59,9 @@ class Hypothesis:
             self._behind[node] = frozenset(node.names() & self.parameters).union(*defined)
         return self._behind[node]
 
+    def only_discrete(self, node: Node) -> bool:
+        return all(c.discrete for c in self.coordinates if c.draw.name in self.behind(node))
+
     def _in_order(self, priors: Sequence[Draw]) -> list[Draw]:
         parents = {
             d: [e for e in priors if e.name in self.behind(d.law) and (e.name != d.name or e in priors[:i])]
@@ -132,11 +135,12 @@ class Scope:
         def fixed(node: Node) -> bool:
             return not self.h.behind(node) - {draw.name}
 
+        def items(node: Node) -> list[Array]:
+            return [*np.atleast_2d(self.value(node))]
+
         complete = len({c.draw for c in self.h.coordinates}) == len(self.h.priors)
         landmarks = self.h.landmarks if complete else np.zeros(1)
-        return Reader(
-            draw.name, self.value, lambda node: [*np.atleast_2d(self.value(node))], landmarks, self.run, fixed
-        )
+        return Reader(draw.name, self.value, items, landmarks, self.run, fixed, self.h.only_discrete)
 
     def support(self, c: Coordinate) -> Support:
         law = self.reader(c.draw).law(c.draw.law)

@@ -1,16 +1,17 @@
 """The referee's value for a quantity, under the name that a report gives it."""
 
-from collections.abc import Mapping
-from functools import cache, partial
+from collections.abc import Iterable, Mapping
+from functools import cache, partial, reduce
 
 from flint import arb
 
-from symbayes.referee.comparison import Comparison
+from symbayes.read.syntax import parse
+from symbayes.referee.comparison import Comparison, ratio
 from symbayes.referee.integrals import USUAL, Effort
 from symbayes.referee.laplace import Laplace
-from symbayes.referee.model import read
+from symbayes.referee.model import Scope, read
 from symbayes.referee.posterior import Marginal
-from symbayes.referee.runs import NoRoute
+from symbayes.referee.runs import NoRoute, Run, quietly
 
 
 class Referee:
@@ -35,6 +36,12 @@ class Referee:
     def _marginal(self, h: str, expression: str) -> Marginal:
         return Marginal(self.posteriors[h], expression)
 
+    @quietly
+    def value(self, expression: str) -> float:
+        """Of an expression in the model's data."""
+        h = next(iter(self.posteriors.values())).h
+        return float(Scope(h, {}, Run(False)).value(parse(expression, "a value", "expression"))[0])
+
     def compare(self, name: str) -> arb:
         match name.split("."):
             case "evidence", h:
@@ -46,6 +53,23 @@ class Referee:
             case "posterior", h:
                 return self.comparison.probability(h)
         raise NoRoute("the referee has no formula for it")
+
+    def test(self, name: str) -> arb:
+        """Of H1 against H0."""
+        comparison = self.comparison
+        match name:
+            case "bf10":
+                return comparison.factor("H1", "H0")
+            case "bf01":
+                return comparison.factor("H0", "H1")
+            case "ln_bf10" | "log10_bf10" | "two_ln_bf10":
+                unit = {"ln_bf10": arb(1), "log10_bf10": arb(10).log(), "two_ln_bf10": arb(0.5)}[name]
+                return logarithm(self.test("bf10")) / unit
+            case "prior_odds":
+                return ratio(comparison.weight("H1"), comparison.weight("H0"))
+            case "posterior_odds":
+                return ratio(*(comparison.weight(h) * self.posteriors[h].evidence for h in ("H1", "H0")))
+        return self.compare(name)
 
     def laplace(self, name: str) -> arb:
         """To order 0, in the parameters themselves."""
@@ -91,10 +115,15 @@ def logarithm(x: arb) -> arb:
     return arb.neg_inf() if x == 0 else x if x == arb.pos_inf() else x.log()
 
 
-def stands_for(decimal: str, units: float = 0.5) -> arb:
-    """All that lies within so many units of a decimal's last place."""
+def stands_for(decimal: str, estimated: bool = False, bounds: Iterable[tuple[int, int]] = ()) -> arb:
+    """A proved decimal is a correct rounding, and an estimate may be off by one in its last digit.
+
+    An estimated 0 lies within its `bounds`, each of which is m · 2^e.
+    """
     mantissa, _, exponent = decimal.partition("e")
     if mantissa.endswith("inf"):
         return arb.neg_inf() if mantissa.startswith("-") else arb.pos_inf()
+    if mantissa == "0":
+        return reduce(arb.union, (m * arb(2) ** e for m, e in bounds), arb(0))
     unit = arb(10) ** (int(exponent or 0) - len(mantissa.partition(".")[2]))
-    return arb(0) if mantissa == "0" else arb(decimal) + arb(0, units) * unit
+    return arb(decimal) + arb(0, 1.5 if estimated else 0.5) * unit

@@ -68,20 +68,21 @@ def _apart(points: Sequence[Array], spread: Array) -> list[Array]:
 def _climbed(f: Surface, starts: Array, radius: Array, random: np.random.Generator) -> Array:
     """An evolution strategy from each start: the best of the trial steps shape the next ones."""
     (count, d), places = starts.shape, starts.copy()
-    heights, shapes, trials = _bounds(f, places)[0], np.tile(np.eye(d), (count, 1, 1)), 24 * d
+    heights, shapes, trials = _bounds(f, places)[0], np.tile(np.eye(d), (count, 1, 1)), 20 * d - 5
     memory, active = 1 - 0.9 / np.sqrt(d), np.arange(count)
     for _ in range(80 * d):
         z = random.normal(size=(len(active), trials, d)) * random.lognormal(-0.3, 1, (len(active), trials, 1))
         steps = z @ np.linalg.cholesky(shapes[active]).transpose(0, 2, 1)
         tried = places[active, None] + steps * radius
-        found = _bounds(f, tried.reshape(-1, d))[0].reshape(-1, trials)
+        found, high = (x.reshape(-1, trials) for x in _bounds(f, tried.reshape(-1, d)))
+        noise = np.nan_to_num(high - found).min(axis=1) + 1e-12
         ranks = np.lexsort([(z**2).sum(axis=2), -found])[:, : trials // 5]
         elite, best = np.take_along_axis(steps, ranks[..., None], 1), np.take_along_axis(found, ranks, 1)
         learnt = (
             memory * shapes[active] + (1 - memory) * 2 * elite.transpose(0, 2, 1) @ elite / ranks.shape[1]
         )
         shapes[active] = learnt + 1e-13 * np.eye(d) * learnt
-        better, level = best[:, 0] > heights[active], abs(best[:, -1] - heights[active]) < 1e-12
+        better, level = best[:, 0] > heights[active], abs(best[:, -1] - heights[active]) < noise
         places[active[better]], heights[active[better]] = tried[better, ranks[better, 0]], best[better, 0]
         sizes = np.trace(shapes[active], axis1=1, axis2=2)
         if not len(active := active[~level & (sizes > 1e-22) & (sizes < 1e40)]):

@@ -52,6 +52,11 @@ class Posterior:
     def sampled(self) -> bool:
         return any(isinstance(i, Integral) and i.route == "sampling" for i in self._integrals.values())
 
+    @property
+    def blind(self) -> bool:
+        """Whether an integral came to 0, which may only mean that it underflows, or that no node met it."""
+        return any(isinstance(i, Integral) and i.value == 0 for i in self._integrals.values())
+
     @cached_property
     def restriction(self) -> arb:
         """The prior probability of the `given`."""
@@ -84,7 +89,8 @@ class Posterior:
 
     def chance(self, node: Node, holds: Weight) -> arb:
         found = self.expectation(node, holds, np.inf)  # that a chance is tiny is worth knowing
-        return arb(0, UNSEEN) if found == 0 and self.about(node).route != "sum" else found
+        exhaustive = self.about(node).route == "sum" and not self.about(node).windows
+        return arb(0, UNSEEN) if found == 0 and not exhaustive else found
 
     def probability(self, event: str) -> arb:
         node = parse(event, "the event", "condition")
@@ -167,7 +173,7 @@ class Marginal:
 
     @cached_property
     def discrete(self) -> bool:
-        return all(c.discrete for c in self.h.coordinates if c.draw.name in self.h.behind(self.g))
+        return self.h.only_discrete(self.g)
 
     @cached_property
     @quietly
@@ -194,7 +200,7 @@ class Marginal:
             return nested(
                 factor, {LEVEL: levels}, nothing, run, lambda s: close(s.value(self.g), s.points[LEVEL])
             )
-        run = replace(run, tolerance=min(run.tolerance, 1e-9))  # there is one dimension fewer
+        run = replace(run, tolerance=min(run.tolerance, 1e-8))  # there is one dimension fewer
         if (name := unparse(self.g)) in factor.continuous:
             return nested(factor, {name: levels}, nothing, run)
         points = {name: x[:: 1 + len(x) // 50] for name, x in integral.visited[0].items()}

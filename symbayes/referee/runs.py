@@ -48,6 +48,7 @@ class Run:
     panels: int = 16  # with which the quadrature of one variable begins
     tolerance: float = 1e-11
     budget: float = 1e8
+    windows: dict[str, Array] = field(default_factory=dict)  # ends of short runs of a coordinate's integers
     constants: dict[Node, Array] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -78,7 +79,7 @@ def pooled(runs: Sequence[tuple[float, float]], loosest: float = 0.3) -> arb:
     if (top := values.max()) == -np.inf:
         return arb(0)
     if errors.min() > top + np.log(30 * loosest):
-        raise Diverges("its integrand does not fall off")
+        raise Diverges("its integral does not settle")
     shares = np.exp(values - top)
     radius = 4 * np.ptp(shares) + np.exp(errors.max() - top) + 8 * EPSILON * (1 + abs(top))
     if radius > loosest:

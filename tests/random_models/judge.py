@@ -142,10 +142,4 @@ class Judge:
 
 
 def printed_ball(quantity):
-    """A proved decimal is a correct rounding. An estimate may be off by one in its last digit."""
-    if quantity.status != "estimated":
-        return stands_for(quantity.decimal)
-    if quantity.decimal == "0" and quantity.bounds:
-        low, high = (m * arb(2) ** e for m, e in quantity.bounds)
-        return low.union(high)
-    return stands_for(quantity.decimal, 1.5)
+    return stands_for(quantity.decimal, quantity.status == "estimated", quantity.bounds or ())
