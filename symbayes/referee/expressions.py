@@ -33,14 +33,14 @@ def elementwise(node: Node) -> bool:
     return node.kind not in ("index", "list") and (node.kind != "call" or node.parts[0].text in FUNCTIONS)
 
 
-def operate(node: Node, value: Value, run: Run) -> Array:
+def operate(node: Node, value: Value, run: Run, constant: bool) -> Array:
     """One step of the evaluation of anything but a name. `value` evaluates the parts."""
     parts = node.parts
 
     def rounded(operation: Callable[..., Array], *operands: Array) -> Array:
         if len({len(x) for x in operands if x.ndim == 2}) > 1:
             raise Invalid(f"line {node.line} joins lists of different lengths")
-        return _rounded(operation(*operands), operands, node, run)
+        return _rounded(operation(*operands), operands, node, run, constant)
 
     match node.kind:
         case "number":
@@ -88,16 +88,16 @@ def _number(node: Node, run: Run) -> Array:
     written = Decimal(text.removesuffix("%"))
     x = np.array([float(written) / (100 if text.endswith("%") else 1)])
     # 0.99999999999999999999 is not whole, though its float is.
-    return _rounded(x, [np.array([0 if written == written.to_integral() else 0.5])], node, run)
+    return _rounded(x, [np.array([0 if written == written.to_integral() else 0.5])], node, run, True)
 
 
-def _rounded(x: Array, operands: Sequence[Array], node: Node, run: Run) -> Array:
+def _rounded(x: Array, operands: Sequence[Array], node: Node, run: Run, constant: bool) -> Array:
     # Far in a tail, exp(a)/(1 + exp(a)) is still 1. If the ceiling matters, the two runs will differ.
     ceiling = 1e200 if run.second else 1e300
     if node.kind == "call" and node.parts[0].text == "exp":
         x = np.maximum(x, 1 / ceiling)
     if np.isinf(x).any() and all(np.isfinite(a).all() for a in operands):
-        if x.shape[-1] == 1:
+        if constant:
             raise NoRoute(f"a number in line {node.line} is too large for a float")
         x = np.clip(x, -ceiling, ceiling)
     if not run.second:

@@ -21,6 +21,7 @@ class Factor:
     priors: tuple[Draw, ...]
     conditions: tuple[Node, ...]
     observations: tuple[Draw, ...]
+    flattened: tuple[Draw, ...] = ()  # priors that count as 1 wherever they are above 0
 
     @staticmethod
     def of(h: Hypothesis) -> "Factor":
@@ -91,9 +92,12 @@ class Factor:
         prior, likelihood, bulk = np.zeros(count), np.zeros(count), np.ones(count)
         for condition in self.conditions:
             prior += np.log(scope.value(condition))
+        uncounted = np.zeros(count)
         for draws, total in [(self.priors, prior), (self.observations, likelihood)]:
             for draw in draws:
-                ln, size = self._line(scope, draw, prior > NEGLIGIBLE)
+                ln, size = self._line(scope, draw, prior + uncounted > NEGLIGIBLE)
+                if draw in self.flattened:
+                    uncounted, ln, size = uncounted + ln, np.log(ln > -np.inf, dtype=float), np.zeros(1)
                 total[:] = np.where((prior > -np.inf) & (total > -np.inf), total + ln, -np.inf)
                 bulk += np.nan_to_num(size, posinf=0)
         return prior, likelihood, 4 * EPSILON * bulk

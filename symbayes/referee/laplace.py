@@ -10,6 +10,7 @@ import numpy as np
 from flint import arb
 
 from symbayes.referee.integrals import Integral, nested
+from symbayes.referee.joint import Factor
 from symbayes.referee.laws import arguments
 from symbayes.referee.model import Scope
 from symbayes.referee.peaks import DEPTH, Peaks, Surface, heaviest, highest, peaks, plateau
@@ -94,10 +95,18 @@ class _Part:
 
     def _likelihood(self, run: Run, x: Array) -> Logs:
         points = dict(zip(self.names, x.T, strict=True))
-        prior, doubt = nested(replace(self.factor, observations=()), points, np.zeros(len(x)), run)
-        joint, error = self._joint(run, x)
-        found = np.where(joint > -np.inf, joint - prior, -np.inf)
-        return found, np.where(joint > -np.inf, np.logaddexp(error - prior, found + doubt - prior), -np.inf)
+        (joint, error), (prior, doubt) = (nested(f, points, np.zeros(len(x)), run) for f in self._quotient)
+        alive = (joint > -np.inf) & (prior > -1e9)  # past this the difference has no digits
+        found = np.where(alive, joint - prior, -np.inf)
+        return found, np.where(alive, np.logaddexp(error - prior, found + doubt - prior), -np.inf)
+
+    @cached_property
+    def _quotient(self) -> tuple[Factor, Factor]:
+        """The likelihood is the joint over the prior. A prior outside every sum cancels, so is left out."""
+        factor = self.factor
+        summed = {c.draw.name for c in factor.coordinates if c.discrete and c.name not in self.names}
+        outside = tuple(d for d in factor.priors if not summed & {d.name, *factor.h.behind(d.law)})
+        return replace(factor, flattened=outside), replace(factor, flattened=outside, observations=())
 
     @cached_property
     def _seen(self) -> Array:

@@ -161,7 +161,7 @@ class Reader:
         def value(node: Node) -> Array:
             if self.name not in node.names() or not elementwise(node):
                 return self.value(node)
-            return x if node.kind == "name" else operate(node, value, self.run)
+            return x if node.kind == "name" else operate(node, value, self.run, False)
 
         height = value(formula) + np.zeros_like(x)
         self.faults.append((NEGATIVE, height < -SLACK))

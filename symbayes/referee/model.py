@@ -114,10 +114,12 @@ class Scope:
         self._known: dict[Node, Array] = {}
 
     def value(self, node: Node) -> Array:
-        known = self._known if self.h.behind(node) else self.run.constants
-        if node not in known:
-            named = node.kind == "name"
-            known[node] = self._named(node.parts[0].text) if named else operate(node, self.value, self.run)
+        constant = not self.h.behind(node)
+        known = self.run.constants if constant else self._known
+        if node not in known and node.kind == "name":
+            known[node] = self._named(node.parts[0].text)
+        elif node not in known:
+            known[node] = operate(node, self.value, self.run, constant)
         return known[node]
 
     def _named(self, name: str) -> Array:
