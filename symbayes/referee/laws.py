@@ -116,7 +116,13 @@ class Reader:
             return np.where(_between(x, lo, hi), scipy.logpdf(inside, *placed), -np.inf)
 
         def tails(x: Array) -> tuple[Array, Array]:
-            return np.log(scipy.cdf(x, *placed)), np.log(scipy.sf(x, *placed))
+            if name in ("Normal", "Exponential", "Logistic"):  # SciPy has their tails in logarithms
+                return scipy.logcdf(x, *placed), scipy.logsf(x, *placed)
+            below, above = (
+                np.where((p > 1e-280) | (p == 0), np.log(p), np.nan)
+                for p in (scipy.cdf(x, *placed), scipy.sf(x, *placed))
+            )
+            return below, above
 
         support = Support(lo, hi, discrete, ZERO + loc, ZERO + scale)
         if name in ("NoncentralT", "SampleCorrelation"):  # these have a density only
@@ -176,6 +182,7 @@ class Reader:
             if self.fixed(node):
                 self.run.constants[node] = ln_total
         self.faults.append((NEGATIVE, np.isnan(ln_total)))
+        self.sizes.append(np.minimum(abs(ln_total), 1e9))
         # Logarithms so large have no digit left after the point. They lie far out in some prior's tail.
         return Law(lambda x: np.where(abs(ln_total) < 1e9, law.ln(x) - ln_total, -np.inf), law.support)
 
@@ -243,7 +250,7 @@ def _ln_difference(law: Law) -> Array:
     below, above = law.tails(law.support.lo - 1 if law.support.discrete else law.support.lo)
     upto, beyond = law.tails(law.support.hi)
     large, small = np.minimum(upto, above), np.where(upto < above, below, beyond)
-    return np.where((large > -600) & (large - small > 1e-3), large + np.log1p(-np.exp(small - large)), np.nan)
+    return np.where(large - small > 1e-3, large + np.log1p(-np.exp(small - large)), np.nan)
 
 
 def _interval(lo: Array, hi: Array, discrete: bool = False) -> Support:

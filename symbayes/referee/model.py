@@ -152,7 +152,11 @@ class Scope:
         rest = law.support.hi - sum(earlier)
         if c.bound:
             return replace(law.support, lo=ONE, hi=-ONE, discrete=True, marks=[rest])
-        return replace(law.support, hi=rest)
+        # The next part may be the last, which has no coordinate of its own in which to meet the landmarks.
+        mirrored = c.place + 2 == law.parts and not c.discrete
+        return replace(
+            law.support, hi=rest, marks=[rest - x for x in self.h.landmarks if mirrored and 0 < x < 1][:8]
+        )
 
 
 @quietly

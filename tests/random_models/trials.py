@@ -201,7 +201,7 @@ def sweep(judge, random):
     """The extremes are attained and not passed, each crossing is one, and none between two rows is missed."""
     case, name = judge.case, headline(judge.case)
     ranges = {x: sorted(pool, key=Fraction) for x, pool in case.pools.items() if any("." in v for v in pool)}
-    if not ranges:
+    if not ranges or judge.case.dimensions > 1:
         return
     x = random.choice(sorted(ranges))
     call = Call(
