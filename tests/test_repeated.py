@@ -3,8 +3,10 @@
 import csv
 import io
 import random
+import re
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction as F
+from importlib import import_module
 from itertools import accumulate, count
 from math import comb
 
@@ -16,6 +18,8 @@ from test_standard import jzs
 
 import symbayes
 from symbayes.cli import run
+from symbayes.errors import OutOfReach
+from symbayes.evaluate import quadrature
 
 
 def beta(k, n):
@@ -131,3 +135,97 @@ def test_the_chances_of_a_design():
 def test_the_least_size_that_reaches_a_goal():
     least = next(n for n in count(1) if sum(coin(k, n) >= 10 for k in range(n + 1)) >= F(3, 5) * (n + 1))
     assert agrees(symbayes.design("binomial", goal="0.6", threshold=10)["size"], least)
+
+
+def two(data, first, second):
+    return "\n".join(
+        [data, "hypothesis A:", *(f"    {line}" for line in first), "hypothesis B:", f"    {second}"]
+    )
+
+
+CAUCHY = two("y = [2, 2, 2]", ["m ~ Cauchy(0, scale=1)", "y ~ Normal(m, sd=1)"], "y ~ Normal(0, sd=1)")
+
+
+@pytest.mark.parametrize(("side", "first"), [(1, 3), (-1, 2)])
+def test_a_threshold_next_to_a_factor(side, first):
+    with mp.workdps(40):
+        factor = mp.quad(lambda m: mp.exp(4 * m - m * m) / (1 + m * m) / mp.pi, [-20, -2, 0, 2, 4, 20])
+        threshold = mp.nstr(factor * (1 + side * mp.mpf("1e-29")), 35)
+    assert agrees(
+        symbayes.sequential("compare", CAUCHY, threshold=threshold, get=["crossing"])["crossing"], first
+    )
+
+
+def test_an_exact_tie_reaches_the_threshold():
+    assert coin(3, 3) == 2
+    assert agrees(symbayes.sequential("binomial", outcomes=[1] * 5, threshold=2)["crossing"], 3)
+    assert agrees(symbayes.design("binomial", n=3, threshold=2)["decisive.H1"], F(1, 2))
+    assert agrees(symbayes.design("binomial", goal="1/2", threshold=2)["size"], 3)
+
+
+def test_a_tie_that_cannot_be_decided_is_no_answer():
+    model = two("y = [0, 0, 0]", ["y ~ Normal(0, sd=(sin(1)^2 + cos(1)^2)/2)"], "y ~ Normal(0, sd=1)")
+    with pytest.raises(OutOfReach, match="after observation 2, the factor cannot be told from 4"):
+        symbayes.sequential("compare", model, threshold=4, get=["crossing"])
+
+
+def test_a_row_that_is_out_of_reach_may_be_the_first_crossing(monkeypatch):
+    enclose = quadrature.enclose
+
+    def starved(part, evaluator, bits):
+        if not calls:
+            calls.append(part)
+        if part == calls[0]:
+            raise OutOfReach("the work limit was reached")
+        return enclose(part, evaluator, bits)
+
+    calls = []
+    monkeypatch.setattr(quadrature, "enclose", starved)
+    with pytest.raises(OutOfReach, match="observation 1 may be the first decisive one"):
+        symbayes.sequential("compare", CAUCHY, get=["crossing"])
+
+
+def test_a_prior_list_as_long_as_the_data_is_not_cut():
+    model = two(
+        "y = [1, 2, 1]\na = [1, 1, 1]",
+        ["p ~ Dirichlet(a)", "y ~ Categorical(p)"],
+        "y ~ DiscreteUniform(1, 3)",
+    )
+    report = symbayes.sequential("compare", model, threshold="0.8,2")
+    assert agrees(report["crossing"], 2)
+    assert agrees(report["crossing.bf"], F(1, 3) * F(1, 4) * 9)
+
+
+def test_lists_and_parameters_of_each_row_are_cut():
+    lines = ["p[1..len(k)] ~ Beta(1, 1)", "k ~ Binomial(n, p)"]
+    model = two("k = [1, 0, 4]\nhalf = [1, 2, 3]\nn = 2 * half", lines, "k ~ Binomial(n, 1/2)")
+    path = accumulate([coin(1, 2), coin(0, 4), coin(4, 6)], lambda a, b: a * b)
+    rows = symbayes.sequential("compare", model).tables[0].rows
+    assert all(agrees(row[1], factor) for row, factor in zip(rows, path, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        (["b ~ Normal(0, sd=1)", "y ~ Normal(b * (x - mean(x)), sd=1)"], r"x runs along .* whole in 'mean\(x\)'"),
+        (["b ~ Normal(mean(y), sd=1)", "y ~ Normal(b, sd=1)"], "y runs along"),
+        (["m[1..3] ~ Normal(0, sd=1)", "y ~ Normal(m, sd=1)"], r"Write m\[1..len\(y\)\]"),
+        (["b ~ Normal(0, sd=1)", "y ~ Normal(b * [1, 2, 3], sd=1)"], "cannot be cut"),
+    ],
+)  # fmt: skip
+def test_a_model_with_no_one_meaning_for_its_first_rows_is_refused(lines, cause):
+    with pytest.raises(symbayes.InputError, match=cause):
+        symbayes.sequential("compare", two("y = [1, 2, 4]\nx = [1, 2, 3]", lines, "y ~ Normal(0, sd=1)"))
+
+
+@pytest.mark.parametrize("digits", [1, 15])
+@pytest.mark.parametrize("rechecked", [0, 10**5])
+def test_a_size_is_a_whole_number_in_every_format(digits, rechecked, monkeypatch):
+    monkeypatch.setattr(import_module("symbayes.analyses.design"), "MAX_RECHECKED", rechecked)
+    report = symbayes.design("binomial", goal="0.3", threshold=10, digits=digits, get=["size", "decisive.H1"])
+    size = report["size"].decimal
+    assert sum(coin(k, int(size)) >= 10 for k in range(int(size) + 1)) >= F(3, 10) * (int(size) + 1)
+    assert {q.status for q in report.values()} == {"exact" if rechecked else "estimated"}
+    for form in ("text", "json", "csv", "markdown", "latex", "html"):
+        assert re.search(rf"\b{size}\b(?!\.\d)", text := report.render(form))
+        assert f"{size}.0" not in text

@@ -1,9 +1,9 @@
 """Before the data: how likely is decisive evidence, and how likely is it to mislead?"""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache, partial
 from math import gcd
-from typing import Any
+from typing import Any, NamedTuple
 
 from flint import fmpq
 from sympy import Expr
@@ -11,7 +11,18 @@ from sympy import Expr
 from symbayes.analyses.answer import wanted
 from symbayes.analyses.design_outcomes import FINDINGS, MAX_OUTCOMES, Experiment, Outcomes
 from symbayes.analyses.question import Question, Target
-from symbayes.analyses.repetition import Repetition, Value, about, asked, divided, fraction, thresholds, whole
+from symbayes.analyses.repetition import (
+    Repetition,
+    Value,
+    about,
+    asked,
+    count_target,
+    divided,
+    fraction,
+    labelled,
+    side,
+    thresholds,
+)
 from symbayes.analyses.tallies import COUNT_TESTS, Tally
 from symbayes.analyses.template import command_named
 from symbayes.errors import InputError, OutOfReach, excerpt
@@ -48,26 +59,27 @@ def design(
     at = cache(lambda m: Outcomes(experiment, [m * size for size in unit], options.get("engine", "auto")))
     targets: dict[str, Target] = {}
     notes: list[Callable[[], str]] = []
-    multiple: Callable[[], int] = partial(gcd, *sizes)
+    least: Callable[[], _Least] = partial(_Least, gcd(*sizes), "")
     if goal is not None:
         truth, wished = choice(under, "--under", ["h1", "h0"]).upper(), probability(goal, "--goal")
         if wished in (0, 1):
             raise InputError(f"--goal: {excerpt(goal)} is no goal. Give a probability such as 0.8.")
-        search = cache(lambda: _least(at, truth, wished))
-        multiple = lambda: search()[0]  # noqa: E731
-        label = "least size" + " of the first group" * (len(unit) > 1)
-        targets["size"] = Target(label, lambda: whole(unit[0] * search()[0], search()[1] == 0))
-        notes.append(lambda: _said_of_search(search(), unit, truth, wished))
-    for side in ("H1", "H0"):
+        least = cache(lambda: _least(at, truth, wished))
+        label = "least size of the first group" if len(unit) > 1 else "least size"
+        targets["size"] = count_target(label, lambda: (unit[0] * least().multiple, not least().doubt))
+        notes.append(lambda: _said_of(least(), truth, wished))
+
+    def chance(finding: str, h: str) -> Expr:
+        return labelled(at(least().multiple).chance(finding, h), not least().doubt)
+
+    for h in ("H1", "H0"):
         for finding in FINDINGS:
-            targets[f"{finding}.{side}"] = Target(
-                f"P({finding} | {side})", partial(_chance, lambda: at(multiple()), finding, side)
-            )
+            targets[f"{finding}.{h}"] = Target(f"P({finding} | {h})", partial(chance, finding, h))
     question = about(inner, title=f"{inner.title}: design", targets=targets)
     wanted(question, asked(options))
 
     def verdicts(_: Evaluator) -> list[str]:
-        listed = " and ".join(str(multiple() * size) for size in unit)
+        listed = " and ".join(str(least().multiple * size) for size in unit)
         return [
             f"At size {listed}, evidence is decisive if BF10 reaches {fraction(high)} under H1, or falls to "
             f"{fraction(low)} under H0. It misleads if it does the opposite. Each hypothesis's rates are "
@@ -75,17 +87,17 @@ def design(
         ]
 
     def panels(evaluator: Evaluator) -> list[Panel]:
-        steps = {max(1, multiple() * i // PLOTTED) for i in range(1, PLOTTED + 1)}
-        shown = [m for m in sorted(steps) if m == multiple() or at(m).count <= MAX_PLOTTED]
+        steps = {max(1, least().multiple * i // PLOTTED) for i in range(1, PLOTTED + 1)}
+        shown = [m for m in sorted(steps) if m == least().multiple or at(m).count <= MAX_PLOTTED]
         curves = tuple(
             Curve(
-                f"{finding} under {side}",
+                f"{finding} under {h}",
                 tuple(float(m * unit[0]) for m in shown),
-                tuple(float(at(m).ball(finding, side, 24).ball) for m in shown),
+                tuple(float(at(m).ball(finding, h, 24).ball) for m in shown),
                 "solid" if finding == "decisive" else "dashed",
-                group=side,
+                group=h,
             )
-            for side in ("H1", "H0")
+            for h in ("H1", "H0")
             for finding in FINDINGS[:2]
         )
         return [Panel("The chance of each finding", "sample size", "probability", curves)]
@@ -94,10 +106,6 @@ def design(
         inner, title=question.title, targets=targets, verdicts=verdicts, panels=panels,
         notes=lambda: [note() for note in notes],
     )  # fmt: skip
-
-
-def _chance(outcomes: Callable[[], Outcomes], finding: str, side: str) -> Expr:
-    return outcomes().chance(finding, side)
 
 
 def _layout(
@@ -131,18 +139,26 @@ def _layout(
     return sizes * (fixed // len(sizes)), (groups, columns)
 
 
-def _least(at: Callable[[int], Outcomes], side: str, goal: fmpq) -> tuple[int, int]:
-    """The least multiple found to reach the goal, and the greatest below it that was not tried.
+class _Least(NamedTuple):
+    multiple: int
+    doubt: str  # why it is not proved to be the least
 
-    The chance rises in a sawtooth, so bisection is followed by trying each smaller size.
-    """
+
+def _least(at: Callable[[int], Outcomes], truth: str, goal: fmpq) -> _Least:
+    """The chance rises in a sawtooth, so bisection is followed by trying each smaller size."""
+    doubt = ""
 
     def reaches(m: int) -> bool:
-        ball = at(m).ball("decisive", side, 40).ball
-        tied = not (ball < goal or ball > goal)
-        return (
-            Value(at(m).chance("decisive", side), Evaluator({})).against(goal) >= 0 if tied else ball > goal
-        )
+        nonlocal doubt
+        chance = at(m).ball("decisive", truth, 40)
+        sign, proved = side(chance, goal, lambda: Value(at(m).chance("decisive", truth), Evaluator({})))
+        if sign is None:
+            raise OutOfReach(
+                f"At size {at(m).sizes[0]}, the chance cannot be told from the goal. Move that a little."
+            )
+        if not proved:
+            doubt = "The chances behind it are estimates"
+        return sign >= 0
 
     lo, hi = 0, 1
     while not reaches(hi):
@@ -157,11 +173,12 @@ def _least(at: Callable[[int], Outcomes], side: str, goal: fmpq) -> tuple[int, i
     untried, spent = hi - 1, 0
     while untried and (spent := spent + at(untried).count) <= MAX_RECHECKED:
         hi, untried = untried if reaches(untried) else hi, untried - 1
-    return hi, untried
+    return _Least(hi, f"Sizes up to {at(untried).sizes[0]} were only sampled" if untried else doubt)
 
 
-def _said_of_search(found: tuple[int, int], unit: Sequence[int], side: str, goal: fmpq) -> str:
-    said = f"The size is the least at which P(decisive | {side}) reaches {written(goal)}. "
-    if found[1]:
-        return said + f"Sizes up to {found[1] * unit[0]} were only sampled, so it is marked estimated."
-    return said + "The chance rises in a sawtooth, so a slightly larger size may miss it."
+def _said_of(least: _Least, truth: str, goal: fmpq) -> str:
+    reached = f"at which P(decisive | {truth}) reaches {written(goal)}"
+    if least.doubt:
+        return f"The size is the least found {reached}. {least.doubt}, so it is estimated."
+    sawtooth = "The chance rises in a sawtooth, so a slightly larger size may miss it."
+    return f"The size is the least {reached}. {sawtooth}"

@@ -12,11 +12,12 @@ from sympy import Expr
 
 from symbayes import notation as nt
 from symbayes.analyses.question import Question
-from symbayes.analyses.repetition import Value, enclosures, implicit
+from symbayes.analyses.repetition import Value, enclosures, side, spelled
 from symbayes.analyses.shapes import Columns, row_of, shapes
 from symbayes.analyses.tallies import Counts, Tally
-from symbayes.errors import InputError
-from symbayes.evaluate.enclosure import Enclosure, resting_on
+from symbayes.errors import InputError, OutOfReach
+from symbayes.evaluate.curves import implicit
+from symbayes.evaluate.enclosure import Enclosure, Estimated, resting_on
 from symbayes.evaluate.evaluator import GUARD_BITS, Engine, Evaluator
 from symbayes.precision import precision
 
@@ -66,6 +67,7 @@ class Outcomes:
         self.count = prod(comb(size + parts - 1, parts - 1) for size in sizes)
         self._sums: dict[int, dict[tuple[str, int], Enclosure]] = {}
         self._leanings: list[int] = []
+        self._proved = True  # whether the leanings are
 
     def _columns(self) -> Columns:
         if self.count > MAX_OUTCOMES:
@@ -74,13 +76,21 @@ class Outcomes:
             )
         return self.experiment.tally.columns([*self.experiment.tables(self.sizes)])
 
-    def _leaning(self, factor: arb, columns: Columns, i: int) -> int:
-        """1 if the outcome is decisive for H1, −1 if for H0, and otherwise 0."""
-        low, high = self.experiment.low, self.experiment.high
-        if factor > high or factor < low or low < factor < high:
-            return (factor > high) - (factor < low)  # type: ignore[no-any-return]
-        value = Value.of(self.template.pose(row_of(columns, i)), "bf10")
-        return (value.against(high) >= 0) - (value.against(low) <= 0)
+    def _leaning(self, above: Enclosure, below: Enclosure, columns: Columns, i: int) -> int:
+        """From its two evidences: 1 if the outcome is decisive for H1, −1 if for H0, and otherwise 0."""
+        if above.ball.is_zero() and below.ball.is_zero():
+            return 0
+        factor = resting_on([above, below], above.ball / below.ball)
+        for way, level in [(1, self.experiment.high), (-1, self.experiment.low)]:
+            sign, proved = side(
+                factor, level, lambda: Value.of(self.template.pose(row_of(columns, i)), "bf10")
+            )
+            if sign is None:
+                raise OutOfReach(f"At {spelled(row_of(columns, i))}, BF10 cannot be told from the threshold.")
+            self._proved &= proved
+            if sign != -way:
+                return way
+        return 0
 
     def _summed(self, bits: int) -> dict[tuple[str, int], Enclosure]:
         if (bits := max(BITS, bits, *self._sums)) not in self._sums:
@@ -89,14 +99,15 @@ class Outcomes:
             grounds = [each for column in found for each in column]
             with precision(bits + GUARD_BITS):
                 self._leanings = self._leanings or [
-                    0 if a.ball == b.ball == 0 else self._leaning(a.ball / b.ball, columns, i)
-                    for i, (a, b) in enumerate(zip(*found, strict=True))
+                    self._leaning(a, b, columns, i) for i, (a, b) in enumerate(zip(*found, strict=True))
                 ]
+                if not self._proved:
+                    grounds.append(Estimated(arb.nan()))
                 self._sums[bits] = {
-                    (side, way): resting_on(
+                    (truth, way): resting_on(
                         grounds, sum((each.ball for each in self._those(column, way)), arb(0))
                     )
-                    for side, column in zip(("H1", "H0"), found, strict=True)
+                    for truth, column in zip(("H1", "H0"), found, strict=True)
                     for way in (1, 0, -1)
                 }
         return self._sums[bits]
@@ -104,21 +115,21 @@ class Outcomes:
     def _those(self, column: Sequence[T], way: int) -> Iterator[T]:
         return (x for x, leaning in zip(column, self._leanings, strict=True) if leaning == way)
 
-    def ball(self, finding: str, side: str, bits: int) -> Enclosure:
-        return self._summed(bits)[side, _way(finding, side)]
+    def ball(self, finding: str, truth: str, bits: int) -> Enclosure:
+        return self._summed(bits)[truth, _way(finding, truth)]
 
-    def chance(self, finding: str, side: str) -> Expr:
+    def chance(self, finding: str, truth: str) -> Expr:
         """A fraction, if the outcomes are few enough and their probabilities are fractions."""
-        if self.ball(finding, side, BITS).proved and self.count <= MAX_EXACT:
-            terms = [*self._those(self._fractions[side], _way(finding, side))]
+        if self.ball(finding, truth, BITS).proved and self.count <= MAX_EXACT:
+            terms = [*self._those(self._fractions[truth], _way(finding, truth))]
             if all(isinstance(term, fmpq) for term in terms):
                 return nt.rational(sum(terms, fmpq(0)))
-        return implicit(lambda _, bits: self.ball(finding, side, bits))
+        return implicit(lambda _, bits: self.ball(finding, truth, bits))
 
     @cached_property
     def _fractions(self) -> dict[str, list[Any]]:
         columns, names = self._columns(), ["evidence.H1", "evidence.H0"]
-        found: dict[str, list[Any]] = {side: [None] * self.count for side in ("H1", "H0")}
+        found: dict[str, list[Any]] = {truth: [None] * self.count for truth in ("H1", "H0")}
         for shape in shapes(self.template, names, columns, range(self.count)):
             for i, data in zip(
                 shape.rows, shape.many.data() if shape.many else [None] * self.count, strict=False
@@ -132,5 +143,5 @@ class Outcomes:
         return found
 
 
-def _way(finding: str, side: str) -> int:
-    return {"decisive": 1, "misleading": -1, "inconclusive": 0}[finding] * (1 if side == "H1" else -1)
+def _way(finding: str, truth: str) -> int:
+    return {"decisive": 1, "misleading": -1, "inconclusive": 0}[finding] * (1 if truth == "H1" else -1)

@@ -67,5 +67,5 @@ def with_effectiveness(
         steps=lambda: [*question.steps(), *summary.steps()],
         tables=tables,
         panels=panels,
-        notes=lambda: [*question.notes(), *summary.notes(), *[note] * (not options.get("get"))],
+        notes=lambda: [*question.notes(), *summary.notes(), *(() if options.get("get") else [note])],
     )

@@ -1,7 +1,8 @@
 """The posterior density of a continuous expression: its formula, its family, its sketch."""
 
+from collections.abc import Callable
 from dataclasses import fields, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -13,12 +14,10 @@ from symbayes.analyses.posterior_summary import Posterior
 from symbayes.derive.families import Slope, slope_of
 from symbayes.derive.integrator import dimensions
 from symbayes.derive.interpolation import interpolated
-from symbayes.derive.leibniz import derivative
 from symbayes.derive.marginal import Marginal, pieces
 from symbayes.derive.term import Term
 from symbayes.errors import OutOfReach
-from symbayes.evaluate.algebra import split
-from symbayes.evaluate.curves import POINT, Piece, at_point, piece_at
+from symbayes.evaluate.curves import POINT, Piece, at_point, piece_at, substituted
 from symbayes.evaluate.enclosure import Enclosure, Estimated
 from symbayes.evaluate.evaluator import Evaluator
 from symbayes.evaluate.program import plain
@@ -28,6 +27,7 @@ if TYPE_CHECKING:
     from symbayes.evaluate.sketch import Sketch
 
 LETTERS = {"mean": "m", "centre": "m", "variance": "v", "scale": "s", "rate": "b", "shape": "a"}
+POLE = "The density has no bound at its mode."
 MISSED_MASS = 1e-3  # a sketch that is further off than this has missed a peak
 
 
@@ -90,23 +90,8 @@ class Density:
         piece = piece_at(self.pieces, x, self.facts.evaluator, bits)
         if piece is None:
             return Estimated(arb.nan(), "the density has a corner there")
-        return at_point(self.differentiated(piece.formula, order), x, evaluator, bits)
-
-    def unnormalised(self, x: fmpq, evaluator: Evaluator, bits: int) -> Enclosure:
-        """Without its constant factor, if it has one piece, so that the evidence is not needed."""
-        if self.pieces[1:] or not piece_at(self.pieces, x, self.facts.evaluator, bits):
-            return self.derivative(0, x, evaluator, bits)
-        fixed, shape = split(self.differentiated(self.pieces[0].formula, 0), lambda f: POINT in nt.data_of(f))
-        sign = 1 if self.facts.evaluator.enclose(fixed, 24).ball > 0 else -1
-        return at_point(sign * shape, x, evaluator, bits)
+        return at_point(self._in_point(piece.formula, order), x, evaluator, bits)
 
     @cached_property
-    def _derivatives(self) -> dict[Expr, list[Expr]]:
-        return {piece.formula: [piece.formula] for piece in self.pieces}
-
-    def differentiated(self, formula: Expr, order: int) -> Expr:
-        """In POINT."""
-        known = self._derivatives[formula]
-        while len(known) <= order:
-            known.append(derivative(known[-1], self.x))
-        return known[order].xreplace({self.x: POINT})
+    def _in_point(self) -> Callable[[Expr, int], Expr]:
+        return cache(lambda formula, order: substituted(formula.diff(self.x, order), {self.x: POINT}))

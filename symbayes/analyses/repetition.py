@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
 from math import isfinite
-from typing import Any, ParamSpec
+from typing import Any, NamedTuple, ParamSpec
 
 import sympy as sp
 from flint import arb, fmpq
@@ -15,17 +14,18 @@ from symbayes import notation as nt
 from symbayes import progress
 from symbayes.analyses import working
 from symbayes.analyses.answer import Command, Options, answer, digits_of, evaluator_of, wanted
-from symbayes.analyses.question import Question
+from symbayes.analyses.question import Question, Target
 from symbayes.analyses.request import Request
 from symbayes.analyses.shapes import Columns, row_of, shapes
 from symbayes.analyses.template import Template
 from symbayes.errors import InputError, OutOfReach, excerpt
-from symbayes.evaluate.enclosure import Enclosure, Estimated, Proved
-from symbayes.evaluate.evaluator import GUARD_BITS, Engine, Evaluator, residuals
+from symbayes.evaluate.curves import detached, side_of
+from symbayes.evaluate.enclosure import Enclosure, Proved
+from symbayes.evaluate.evaluator import GUARD_BITS, Engine, Evaluator, estimated
 from symbayes.evaluate.facts import Facts
 from symbayes.precision import precision
 from symbayes.read.numbers import items, positive, written
-from symbayes.report import Curve, Panel, Report, Step
+from symbayes.report import Curve, Panel, Quantity, Report, Step
 
 P = ParamSpec("P")
 STRONG = 20  # where the lecture's scale and Kass and Raftery's both begin to say "strong"
@@ -39,7 +39,10 @@ class Repetition(Command[P]):
         question, options = request.question(), divided(kwargs)[0]
         # A name that is not the repetition's own has chosen a column of its table.
         options["get"] = [name for name in asked(options) if name in question.targets]
-        return answer(question, options, request)
+        report = answer(question, options, request)
+        return replace(
+            report, quantities={name: _in_full(question.targets[name], q) for name, q in report.items()}
+        )
 
 
 def divided(keywords: Mapping[str, Any]) -> tuple[Options, dict[str, Any]]:
@@ -53,6 +56,11 @@ def divided(keywords: Mapping[str, Any]) -> tuple[Options, dict[str, Any]]:
 
 def asked(options: Options) -> list[str]:
     return [*map(str, items(options.get("get", ())))]
+
+
+class Side(NamedTuple):
+    sign: int | None  # of a value less a level; None if that is undecided
+    proved: bool
 
 
 @dataclass(frozen=True)
@@ -74,33 +82,47 @@ class Value:
             return Proved(arb("inf" if self.formula > 0 else "-inf"))
         return self.evaluator.enclose(self.formula, bits)
 
-    def against(self, level: fmpq) -> int:
-        """The sign of the value less the level. One that cannot be told from the level counts as on it."""
-        for bits in (24, 64) if residuals(self.formula) else (64, 1024):
-            ball = self.enclose(bits).ball
-            with precision(bits + GUARD_BITS):
-                if ball < level or ball > level:
-                    return 1 if ball > level else -1
-        exact = self.evaluator.exact(self.formula)
-        return (exact > level) - (exact < level) if isinstance(exact, fmpq) else 0
+    def side(self, level: fmpq) -> Side:
+        """Estimates are heard only where no proof can be had."""
+        if self.formula.is_infinite:
+            return Side(1 if self.formula > 0 else -1, True)
+        proved = self.enclose(24).proved
+        return Side(
+            side_of(self.formula, level, self.evaluator if proved else self.evaluator.trusting), proved
+        )
 
     def alone(self) -> Expr:
         """The same number, for an evaluator that has no data."""
-        if not residuals(self.formula):
-            return self.evaluator.at_data(self.formula)
-        evaluators = cache(lambda engine: Evaluator(self.evaluator.data, engine))
-        return implicit(lambda engine, bits: evaluators(engine).enclose(self.formula, bits))
+        return detached(self.formula, self.evaluator)
 
 
-def implicit(enclose: Callable[[Engine, int], Enclosure]) -> Expr:
-    return nt.Implicit("x", lambda evaluator, bits: enclose(evaluator.engine, bits))
+def side(known: Enclosure, level: fmpq, value: Callable[[], Value]) -> Side:
+    """One of many rows against a level. Its call is posed only if the ball that is known holds the level."""
+    if known.ball < level or known.ball > level:
+        return Side(1 if known.ball > level else -1, known.proved)
+    return value().side(level)
 
 
-def whole(number: fmpq | int, proved: bool) -> Expr:
-    """A place that was found by comparing numbers, which is only as sure as they are."""
-    if proved:
-        return nt.rational(fmpq(number))
-    return implicit(lambda *_: Estimated(arb(number)))
+def labelled(number: Expr, proved: bool) -> Expr:
+    """A number that was chosen by comparing others is only as sure as those comparisons."""
+    return number if proved or number.is_infinite else estimated(number)
+
+
+@dataclass(frozen=True)
+class Count(Target):
+    """A whole number, which is printed in full at any digits."""
+
+
+def count_target(label: str, found: Callable[[], tuple[fmpq | int, bool]], side: bool = False) -> Count:
+    """`found` gives the number, and whether it is proved."""
+    return Count(label, lambda: labelled(nt.rational(fmpq(found()[0])), found()[1]), side)
+
+
+def _in_full(target: Target, quantity: Quantity) -> Quantity:
+    if not isinstance(target, Count):
+        return quantity
+    decimal = str(Evaluator({}).enclose(target.formula(), 128).ball.unique_fmpz())
+    return replace(quantity, decimal=decimal, digits=len(decimal.lstrip("-")))
 
 
 @contextmanager
@@ -115,24 +137,36 @@ def spelled(row: Mapping[str, fmpq]) -> str:
     return ", ".join(f"{name} = {excerpt(written(value), 24)}" for name, value in row.items())
 
 
-def enclosures(
+def shared_enclosures(
     template: Template, names: Sequence[str], columns: Columns, bits: int, engine: Engine
-) -> list[list[Enclosure]]:
-    """A column for each name. Rows share a derivation where they can, and are done alone where not."""
+) -> list[list[Enclosure | None]]:
+    """A column for each name, from the derivations that rows share. None is a row to be done alone."""
     rows = range(len(next(iter(columns.values()))))
-    found: list[list[Any]] = [[None] * len(rows) for _ in names]
+    found: list[list[Enclosure | None]] = [[None] * len(rows) for _ in names]
     for shape in shapes(template, names, columns, rows) if engine == "auto" else ():
         for formula, column in zip(shape.formulas, found, strict=False):
             values = shape.many.column(formula, bits) if shape.many else ()
             with precision(bits + GUARD_BITS):
                 for i, ball in zip(shape.rows, map(arb, values), strict=False):
                     column[i] = Proved(ball) if ball.is_finite() else None
-    for name, column in zip(names, found, strict=True):
-        for i in (i for i in rows if column[i] is None):
-            progress.advance(f"evaluating {name}", i, len(rows))
-            with placed(f"At {spelled(row := row_of(columns, i))}"):
-                column[i] = Value.of(template.pose(row), name, engine).enclose(bits)
     return found
+
+
+def enclosures(
+    template: Template, names: Sequence[str], columns: Columns, bits: int, engine: Engine
+) -> list[list[Enclosure]]:
+    """A column for each name."""
+
+    def alone(name: str, i: int, rows: int) -> Enclosure:
+        progress.advance(f"evaluating {name}", i, rows)
+        with placed(f"At {spelled(row := row_of(columns, i))}"):
+            return Value.of(template.pose(row), name, engine).enclose(bits)
+
+    shared = shared_enclosures(template, names, columns, bits, engine)
+    return [
+        [found or alone(name, i, len(column)) for i, found in enumerate(column)]
+        for name, column in zip(names, shared, strict=True)
+    ]
 
 
 def thresholds(given: object) -> tuple[fmpq, fmpq]:

@@ -4,21 +4,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sympy import Expr
-
-from symbayes import notation as nt
 from symbayes import progress
 from symbayes.analyses import samples
 from symbayes.analyses.answer import answer
 from symbayes.analyses.diagnostic import RESULTS
 from symbayes.analyses.question import Question
+from symbayes.analyses.sequential_lists import lists_by_row
 from symbayes.analyses.shapes import Results, fill, row_of
 from symbayes.analyses.tallies import Counts, Tally
 from symbayes.analyses.template import Template
 from symbayes.errors import InputError, OutOfReach, excerpt
 from symbayes.evaluate.evaluator import Engine
 from symbayes.model.model import load
-from symbayes.model.vectors import Vector
 from symbayes.read.numbers import items
 from symbayes.report import Cell
 
@@ -34,16 +31,21 @@ class Record:
     def cells(
         self, sizes: Sequence[int], names: Sequence[str], digits: int, engine: Engine
     ) -> list[list[Cell]]:
-        """A row for each size. It is blank where the data are as yet too few for the test."""
+        """A row for each size. A cell is blank where the data are as yet too few, or it is out of reach."""
+
+        def cell(question: Question, name: str) -> Cell:
+            try:
+                return answer(question, {"get": [name], "digits": digits, "engine": engine})[name]
+            except (InputError, OutOfReach):
+                return ""
 
         def row(n: int) -> list[Cell]:
             progress.advance("following the data", n, self.length)
             try:
-                return [
-                    *answer(self.question(n), {"get": names, "digits": digits, "engine": engine}).values()
-                ]
+                question = self.question(n)
             except (InputError, OutOfReach):
                 return [""] * len(names)
+            return [cell(question, name) for name in names]
 
         return [*map(row, sizes)]
 
@@ -74,7 +76,7 @@ def record_of(command: str, arguments: Sequence[object], options: dict[str, Any]
             Template.of(command, arguments, options), len(results), lambda n: {"results": results[:n]}
         )
     elif "data" not in options or arguments:
-        short = ", or --outcomes 1,0,1" * (command in ("binomial", "multinomial"))
+        short = ", or --outcomes 1,0,1" if command in ("binomial", "multinomial") else ""
         raise InputError(
             f"sequential {command} needs the observations in order, not totals. Give --data FILE{short}."
         )
@@ -92,24 +94,10 @@ def _of_lists(template: Template, length: int, first: Callable[[int], Mapping[st
 
 
 def _of_model(template: Template) -> Record:
-    """Every list as long as the observed one is cut with it, so a predictor stays beside its response."""
     settings = template.options.get("set") or {}
-    h = load(template.arguments[0], settings, template.options.get("data")).hypotheses[0]
-    lengths = {len(value) for name in h.observed if isinstance(value := h.names[name], Vector)}
-    if len(lengths) != 1 or any(not isinstance(h.names[name], Vector) for name in h.observed):
-        raise InputError("sequential: the model must observe lists of one length. List each observation.")
-    (length,) = lengths
-    lists = {
-        name: cell.content
-        for name, value in h.names.items()
-        if name in template.settable and isinstance(value, Vector) and len(value) == length
-        if isinstance(cell := _only(value), nt.Column) and cell.name == name
-    }
+    lists = lists_by_row(load(template.arguments[0], settings, template.options.get("data")))
+    length = len(next(iter(lists.values())))
     return _of_lists(template, length, lambda n: {"set": settings | {k: x[:n] for k, x in lists.items()}})
-
-
-def _only(value: Vector) -> Expr | None:
-    return value.cells[0] if len(set(value.cells)) == 1 else None
 
 
 def _of_rows(template: Template) -> Record:
@@ -128,7 +116,7 @@ def _of_counts(command: str, options: dict[str, Any]) -> Counted:
         raise InputError(
             "--by names the column of groups, for proportions. " + ("Leave it out." if by else "Give it.")
         )
-    names = [by] * bool(by) + samples.column_names(
+    names = ([by] if by else []) + samples.column_names(
         data, columns, range(n := 1 + (command == "table"), n + 1), by
     )
     rows = [("", *row)[-2:] for row in samples.rows(data, names, names)]

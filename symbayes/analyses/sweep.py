@@ -1,7 +1,8 @@
 """A Bayes factor against a prior's setting or a datum, with its extremes and where the verdict changes."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import pairwise
@@ -9,19 +10,32 @@ from math import log10
 from typing import Any
 
 from flint import arb, fmpq
+from sympy import Expr
 
 from symbayes.analyses.answer import Options, digits_of, wanted
 from symbayes.analyses.question import Question, Target
-from symbayes.analyses.repetition import Repetition, about, asked, chart, divided, fraction, placed, spelled
+from symbayes.analyses.repetition import (
+    Count,
+    Repetition,
+    about,
+    asked,
+    chart,
+    divided,
+    fraction,
+    labelled,
+    placed,
+    spelled,
+)
 from symbayes.analyses.shapes import Results, fill
-from symbayes.analyses.sweep_search import GENERIC, Change, Dependence, Search
+from symbayes.analyses.sweep_dependence import Change, Dependence
+from symbayes.analyses.sweep_findings import WORDS, Crossings, Findings
 from symbayes.analyses.template import Template, chosen
 from symbayes.analyses.verdicts import LECTURE
 from symbayes.derive.integrator import dimensions
-from symbayes.errors import InputError, excerpt, suggestion
+from symbayes.errors import InputError, OutOfReach, excerpt, suggestion
 from symbayes.evaluate.evaluator import Evaluator
 from symbayes.evaluate.rounding import round_fraction
-from symbayes.evaluate.summit import octaves
+from symbayes.evaluate.univariate.interval import GENERIC, octaves
 from symbayes.precision import precision
 from symbayes.read.numbers import count, items, number, written
 from symbayes.report import Cell, Hypothesis, Panel, Table
@@ -97,65 +111,89 @@ def sweep(
     options, own = divided(keywords)
     axis = Axis.read(vary, log)
     template = _with_variable(Template.of(command, arguments, own), axis.variable)
-    axis, inner, marker = _inside(template, axis)
+    others = [name for name in asked(options) if not _OWN.fullmatch(name)]
+    axis, inner, marker = _inside(template, axis, partial(_followed, track=track, others=others))
     if points is not None and (not axis.is_range or count(points, "--points", 2) > MAX_POINTS):
         raise InputError(f"--points: give from 2 to {MAX_POINTS:,}, and only with a range LO..HI.")
     rows = axis.spread(int(count(points or POINTS, "--points"))) if axis.is_range else axis.listed
-    others = [name for name in asked(options) if not _OWN.fullmatch(name)]
-    names = chosen(inner, [*wanted(inner, track, "--track"), *others])
+    names = _followed(inner, track, others)
     variable, label = axis.variable, inner.targets[names[0]].label
-    f = Dependence(template, variable, names[0], options.get("engine", "auto"))
+    f = Dependence(template, variable, names[0])
     if options.get("show_model"):
         return about(template.pose({variable: rows[0]}), title="", targets={})
-    scan = SCANS.get(dimensions(f.value(marker, f.engine).formula), POINTS)
-    search = Search(f, sorted({*axis.spread(scan), *rows[:: 1 + len(rows) // 2000]}), axis.counted)
-    extremes = {"maximum": search.extreme(1), "minimum": search.extreme(-1)}
+    depth = dimensions(f.value(marker).formula)
+    scanned = sorted({*axis.spread(SCANS.get(depth, POINTS)), *rows[:: 1 + len(rows) // 2000]})
+    findings = Findings(f, scanned, axis.counted, depth)
     sides = _contestants(names[0]) if threshold is None else ()
-    levels = EDGES if sides else [number(x, "--threshold") for x in items(threshold or ())]
-    changes = [c for level in levels for c in search.changes(level, -1 if sides and level < 1 else 1)]
-    changes.sort(key=lambda c: (c.near, c.level if c.rising else -c.level))
-    targets = {}
-    for word, extreme in extremes.items():
-        targets[word] = Target(f"{word} of {label}", partial(getattr, extreme, "height"))
-        targets[f"{word}.at"] = Target(f"{variable} at the {word}", partial(getattr, extreme, "at"))
-    for i, change in enumerate(changes, 1):
-        words = (
-            f"{variable} where {label} {'rises' if change.rising else 'falls'} to {fraction(change.level)}"
-        )
-        targets[f"crossing.{i}"] = Target(words, partial(getattr, change, "at"))
-    wanted(replace(inner, targets=targets), [*filter(_OWN.fullmatch, asked(options))])
+    levels = EDGES if sides else sorted({number(x, "--threshold") for x in items(threshold or ())})
+    own_names = [*filter(_OWN.fullmatch, asked(options))]
+    crossings = None
+    if not own_names or options.get("claims") or any(name.startswith("crossing") for name in own_names):
+        crossings = findings.crossings(levels, lambda level: -1 if sides and level < 1 else 1)
+    targets = _targets(findings, crossings, label)
+    if crossings is None and any(name not in targets for name in own_names):
+        raise OutOfReach(findings.notes()[0])
+    wanted(replace(inner, targets=targets), own_names)
     table = cache(lambda: _table(template, variable, rows, names, options))
 
     def tables(evaluator: Evaluator) -> list[Table]:
-        return [table()[0], *([_verdicts(search, changes, sides, evaluator)] if sides else ())]
+        if sides and crossings:
+            return [table()[0], _verdicts(findings, crossings, sides, evaluator)]
+        return [table()[0]]
 
     def panels(_: Evaluator) -> list[Panel]:
-        values = [f(x).ball for x in search.points]
-        seen = [
-            c for c in levels if c == 1 or (any(y > c / 2 for y in values) and any(y < 2 * c for y in values))
-        ]
-        panel = chart(
-            f"{label} against {variable}", variable, label, [*map(float, search.points)], values, seen
-        )
-        inside = {
-            word: e.near for word, e in extremes.items() if search.points[0] < e.near < search.points[-1]
-        }
-        marks = tuple((float(x), f"{word} at {round_fraction(x, 3)}") for word, x in inside.items())
-        return [replace(panel, x_marks=marks, log_x=axis.log)]
+        return [replace(_panel(findings, levels, label), log_x=axis.log)]
 
     def notes() -> list[str]:
-        complete = axis.counted and len(search.points) > search.points[-1] - search.points[0]
-        scanned = (
-            f"The extremes and crossings are those seen in a scan of {len(search.points)} values of "
-            f"{variable}. One that comes and goes between two of them would be missed."
-        )
-        return [*(table()[1] if table.cache_info().currsize else ()), *[scanned] * (not complete)]
+        return [*(table()[1] if table.cache_info().currsize else ()), *findings.notes()]
 
     return about(
         inner, title=f"{inner.title}: {label} against {variable}", targets=targets, tables=tables,
         hypotheses=tuple(_named(h, written(marker), variable) for h in inner.hypotheses),
         panels=panels, notes=notes,
     )  # fmt: skip
+
+
+def _targets(findings: Findings, crossings: Crossings | None, label: str) -> dict[str, Target]:
+    """One that fails is left out with a note, and the rest stand."""
+    variable, place = findings.f.variable, Count if findings.counted else Target
+
+    def height(way: int) -> Expr:
+        return findings.extreme(way).height
+
+    def at(way: int) -> Expr:
+        if isinstance(found := findings.extreme(way).at, OutOfReach):
+            raise found
+        return found
+
+    targets = {}
+    for way, word in WORDS.items():
+        targets[word] = Target(f"{word} of {label}", partial(height, way), side=True, rough=True)
+        targets[f"{word}.at"] = place(f"{variable} at the {word}", partial(at, way), side=True, rough=True)
+    for i, change in enumerate(crossings.changes if crossings else (), 1):
+        words = (
+            f"{variable} where {label} {'rises' if change.rising else 'falls'} to {fraction(change.level)}"
+        )
+        formula = partial(labelled, change.at, bool(crossings and crossings.proved))
+        targets[f"crossing.{i}"] = place(words, formula, side=True, rough=True)
+    return targets
+
+
+def _panel(findings: Findings, levels: Sequence[fmpq], label: str) -> Panel:
+    variable, ends, marked = findings.f.variable, (findings.points[0], findings.points[-1]), {}
+    for way, word in WORDS.items():
+        with suppress(OutOfReach):  # its target has said why
+            marked[word] = findings.extreme(way).near
+    curve = {x: y.ball for x, y in findings.f.scan(sorted({*findings.points, *marked.values()})).items()}
+    values = [*curve.values()]
+    seen = [
+        c for c in levels if c == 1 or (any(y > c / 2 for y in values) and any(y < 2 * c for y in values))
+    ]
+    panel = chart(f"{label} against {variable}", variable, label, [*map(float, curve)], values, seen)
+    marks = tuple(
+        (float(x), f"{word} at {round_fraction(x, 3)}") for word, x in marked.items() if x not in ends
+    )
+    return replace(panel, x_marks=marks)
 
 
 def _with_variable(template: Template, variable: str) -> Template:
@@ -168,17 +206,26 @@ def _with_variable(template: Template, variable: str) -> Template:
             f"number, as in k/250 or --prior a,a, or name an option. "
             f"{suggestion(variable, [*mentioned, *free])}"
         )
-    return template.with_slots([variable], [variable] * (variable not in mentioned))
+    return template.with_slots([variable], [] if variable in mentioned else [variable])
 
 
-def _inside(template: Template, axis: Axis) -> tuple[Axis, Question, fmpq]:
+def _followed(question: Question, track: Sequence[str], others: Sequence[str]) -> tuple[str, ...]:
+    """The table's columns. The first is the curve."""
+    if not (names := chosen(question, [*wanted(question, track, "--track"), *others])):
+        raise InputError(f"Name what to follow with --track. {suggestion('', question.targets)}")
+    return names
+
+
+def _inside(
+    template: Template, axis: Axis, names: Callable[[Question], Sequence[str]]
+) -> tuple[Axis, Question, fmpq]:
     """The question at an ordinary value. A variable that the command takes only whole is counted."""
     lo, hi = min(axis.listed), max(axis.listed)
 
     def posed(x: fmpq) -> Question:
         with placed(f"At {spelled({axis.variable: x})}"):
             question = template.pose({axis.variable: x})
-            question.targets[chosen(question, ())[0]].formula()
+            question.targets[names(question)[0]].formula()
         return question
 
     posed(lo), posed(hi)
@@ -217,23 +264,27 @@ def _table(
     return Table(f"By {variable}", (variable, *names), cells, main=True), faults[:5]
 
 
-def _verdicts(search: Search, changes: Sequence[Change], sides: Sequence[str], evaluator: Evaluator) -> Table:
+def _verdicts(findings: Findings, crossings: Crossings, sides: Sequence[str], evaluator: Evaluator) -> Table:
     """The stretches of the variable, each with its band on the lecture's scale."""
-    f, lo, hi = search.f, search.points[0], search.points[-1]
-    first = lo if search.counted else search.points[1]
-    place = sum((f.against(first, edge) or (-1 if edge < 1 else 1)) > 0 for edge in EDGES)
+    lo, hi, changes = findings.points[0], findings.points[-1], crossings.changes
+
+    def start(change: Change) -> Cell:
+        if findings.counted:
+            return written(change.near.lo)
+        try:
+            return evaluator.measure(labelled(change.at, crossings.proved), 6)
+        except OutOfReach:  # its target has said why
+            return "?"
+
     bands = [(sides[1], name) for _, name in LECTURE[::-1]] + [(sides[0], name) for _, name in LECTURE]
-    starts: list[Cell] = [written(lo), *(evaluator.measure(change.at, 6) for change in changes)]
-    if search.counted:
-        ends: list[Cell] = [*(written(change.near - 1) for change in changes), written(hi)]
-    else:
-        ends = [*starts[1:], written(hi)]
-    places = [EDGES.index(c.level) + c.rising for c in changes]
-    places.insert(0, EDGES.index(changes[0].level) + (not changes[0].rising) if changes else place)
-    nears = [lo - 1, *(change.near for change in changes), hi + 1]
-    rows = zip(starts, ends, places, pairwise(nears), strict=True)
+    starts = [written(lo), *map(start, changes)]
+    ends = [written(change.near.lo - 1) for change in changes] if findings.counted else starts[1:]
+    places = [crossings.start, *(EDGES.index(c.level) + c.rising for c in changes)]
+    # A jump over several edges leaves no room for the bands between them.
+    empty = [False, *(a.at == b.at and a.rising == b.rising for a, b in pairwise(changes)), False]
+    rows = zip(starts, [*ends, written(hi)], places, empty[: len(starts)], strict=True)
     return Table(
-        "Verdicts",
-        (f"{f.variable} from", "to", "the data favour", "strength"),
-        tuple((start, end, *bands[i]) for start, end, i, (a, b) in rows if a != b),
+        "Verdicts" if crossings.proved else "Verdicts, as a scan sees them",
+        (f"{findings.f.variable} from", "to", "the data favour", "strength"),
+        tuple((a, b, *bands[i]) for a, b, i, skipped in rows if not skipped),
     )

@@ -14,6 +14,7 @@ from sympy import Expr
 from symbayes import notation as nt
 from symbayes.evaluate.closed import Data
 from symbayes.evaluate.curves import Piece
+from symbayes.evaluate.derivatives import log_derivative
 from symbayes.evaluate.evaluator import Evaluator
 from symbayes.evaluate.program import distinct_rows, plain
 from symbayes.model.distributions.base import Distribution
@@ -69,20 +70,6 @@ def _rational(expr: Expr, x: Expr, evaluator: Evaluator, row: Data) -> Fraction:
             total = _add(total, (count * above, below))
         return total
     raise _NotRational
-
-
-def log_derivative(expr: Expr, x: Expr) -> Expr:
-    if x not in nt.symbols_of(expr):
-        return sp.S.Zero
-    if expr.is_Mul:
-        return sp.Add(*(log_derivative(factor, x) for factor in expr.args))
-    if isinstance(expr, nt.Prod):
-        return nt.total(log_derivative(expr.args[0], x), nt.rows_of(expr.args[0]))
-    if isinstance(expr, sp.exp):
-        return expr.exp.diff(x)
-    if expr.is_Pow:
-        return expr.exp * log_derivative(expr.base, x) + expr.exp.diff(x) * sp.log(expr.base)
-    return expr.diff(x) / expr
 
 
 @dataclass(frozen=True)

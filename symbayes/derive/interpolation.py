@@ -10,7 +10,7 @@ from sympy import Expr
 
 from symbayes import notation as nt
 from symbayes.evaluate.algebra import degree
-from symbayes.evaluate.curves import Piece
+from symbayes.evaluate.curves import Piece, substituted
 from symbayes.evaluate.facts import Facts
 
 MOST_DEGREE = 24
@@ -26,11 +26,12 @@ def interpolated(piece: Piece, x: Expr, facts: Facts) -> Expr:
         if moving or not 0 < (n := degree(integral.function, x, facts.value)) <= MOST_DEGREE:
             return integral
         nodes = [piece.lo + (piece.hi - piece.lo) * share for share in _chebyshev(int(n) + 1)]
-        values = (nt.Named(f"v{j}", integral.xreplace({x: node})) for j, node in enumerate(nodes))
+        values = (nt.Named(f"v{j}", substituted(integral, {x: node})) for j, node in enumerate(nodes))
         cardinals = (sp.Mul(*((x - b) / (a - b) for b in nodes if b != a)) for a in nodes)
         return sp.Add(*(v * cardinal for v, cardinal in zip(values, cardinals, strict=True)))
 
-    inner = (part for part in piece.formula.atoms(sp.Integral) if nt.parameters_of(part) == {x})
+    integrals = (part for part in piece.formula.atoms(sp.Integral) if not nt.columns_of(part))
+    inner = (part for part in integrals if nt.parameters_of(part) == {x})
     return piece.formula.xreplace({part: lagrange(part) for part in inner})
 
 

@@ -30,7 +30,8 @@ def near(x: float) -> fmpq:
 class Crossing:
     """f is continuous, below 0 just after `lo` and above 0 just before `hi`; None is an infinite end.
 
-    If f is not monotone, the ball holds some point at which it rises through 0.
+    Those ends only guide the search: the ball lies between two points whose signs were proved. If f is
+    monotone it holds every root, and otherwise some root.
     """
 
     f: Function
@@ -42,22 +43,23 @@ class Crossing:
     gain: float | None = None  # about f′ at the start
     trust: int = 8  # the bits, of the scale, to which the start is likely right
     _proved: bool = field(default=True, init=False)
-    _signs: set[int] = field(default_factory=set, init=False)  # the ends that this search has proved
+    _signs: dict[int, fmpq] = field(default_factory=dict, init=False)  # the innermost point of each sign
 
     def enclose(self, bits: int) -> Enclosure:
         """The root, to about `bits` significant bits. What an earlier call found is kept."""
         with precision(2 * bits + 2 * GUARD_BITS):
             obstacle = self._narrow(bits)
-            ball = arb(self.lo).union(arb(self.hi)) if self._signs == {1, -1} else arb.nan()
+            ball = arb(self._signs[-1]).union(arb(self._signs[1])) if len(self._signs) == 2 else arb.nan()
         return Proved(ball, obstacle) if self._proved else Estimated(ball, obstacle)
 
     def _narrow(self, bits: int) -> str:
         x, scale, extra = arb(self.start), arb(self.scale), 0
-        gain, last, good = None if self.gain is None else arb(self.gain), None, self.trust
+        gain, last, good = arb(self.gain) if self.gain else None, None, self.trust
+        signless = 0
         for step in range(MAX_STEPS + bits.bit_length()):
             # A root at 0 has no significant bits, so a small share of the scale is enough there.
             tolerance = abs(x).max(scale * arb(2) ** -bits).lower() * arb(2) ** -bits
-            if self._signs == {1, -1} and arb(self.hi - self.lo) < SPARED * tolerance:  # type: ignore[operator]
+            if len(self._signs) == 2 and arb(abs(self._signs[1] - self._signs[-1])) < SPARED * tolerance:
                 return ""
             progress.advance("finding a root", step)
             wanted = max(16, int(float((scale / tolerance).log()) * log2(2.72)) + 3)
@@ -68,6 +70,8 @@ class Crossing:
                 return found.obstacle or "the function has no value at some point"
             if sign := (y > 0) - (y < 0):
                 self._bound(point, sign)
+            else:
+                signless += 1
             if last is not None and not y.overlaps(last[1]) and (rise := (y - last[1]) / (x - last[0])) > 0:
                 gain = rise.mid()
             if gain is None and self.slope and (rise := self.slope(point, 24).ball) > 0:
@@ -80,14 +84,15 @@ class Crossing:
                 self.gain, self.trust = float(gain), good
             last, x = (x, y), self._next(x, y, gain, tolerance, scale * 2**step)
             self.start = x.fmpq()
+        if signless > MAX_STEPS / 2:
+            return f"the function stays at its level around {float(x):.3g}, so no one point is the root"
         return "the search for the root did not settle"
 
     def _bound(self, x: fmpq, sign: int) -> None:
         if sign > 0:
-            self.hi = x if self.hi is None else min(self.hi, x)
+            self.hi = self._signs[1] = min(self._signs.get(1, x), x)
         else:
-            self.lo = x if self.lo is None else max(self.lo, x)
-        self._signs.add(sign)
+            self.lo = self._signs[-1] = max(self._signs.get(-1, x), x)
 
     def _newton(self, x: fmpq, y: arb, gain: arb, scale: arb, wanted: int) -> arb | None:
         """Narrow the bracket if the test succeeds, and then return the slope."""

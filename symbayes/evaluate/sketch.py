@@ -159,7 +159,7 @@ def _panels(stretch: _Stretch, middles: Array, halves: Array) -> list[_Panel]:
     return [_Panel(stretch, *row) for row in zip(middles, halves, xs, heights, series, strict=True)]
 
 
-class Summit(NamedTuple):
+class Peak(NamedTuple):
     """A peak between `lo` and `hi`. At the end of a piece, those are the end itself."""
 
     x: float
@@ -235,7 +235,7 @@ class Sketch:
         margin = (hi - lo) / 3
         return max(lo - margin, self._stretches[0].lo), min(hi + margin, self._stretches[-1].hi)
 
-    def peaks(self) -> list[Summit]:
+    def peaks(self) -> list[Peak]:
         """Highest first. A pole is infinitely high."""
         ends = np.array([end for s in self._stretches for end in (s.lo, s.hi) if abs(end) < inf])
         gaps = abs(self.xs[:, None] - ends)
@@ -251,16 +251,16 @@ class Sketch:
                 found.append(self._at_end(between[abs(between - xs[i]).argmin()], xs[i]))
             elif hi - lo < inf:
                 found.append(self._top(lo, hi))
-        return sorted(found, key=lambda summit: -summit.height)
+        return sorted(found, key=lambda peak: -peak.height)
 
-    def _at_end(self, end: float, beside: float) -> Summit:
+    def _at_end(self, end: float, beside: float) -> Peak:
         step = max(1e-9 * self.scale, 1e-13 * abs(end)) * np.sign(beside - end)
         nearer, further = self.heights_at(end + np.array([step, 100 * step]))
-        return Summit(float(end), inf if nearer > 1.01 * further else float(nearer), float(end), float(end))
+        return Peak(float(end), inf if nearer > 1.01 * further else float(nearer), float(end), float(end))
 
-    def _top(self, lo: float, hi: float) -> Summit:
+    def _top(self, lo: float, hi: float) -> Peak:
         xs = (lo + hi) / 2 + (hi - lo) / 2 * NODES
         fit = legendre.Legendre.fit(xs, self.heights_at(xs), 9)
         turns = [z.real for z in map(complex, fit.deriv().roots()) if z.imag == 0 and lo < z.real < hi]
         x = max(turns or xs, key=fit)
-        return Summit(float(x), float(fit(x)), float(lo), float(hi))
+        return Peak(float(x), float(fit(x)), float(lo), float(hi))

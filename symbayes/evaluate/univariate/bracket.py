@@ -1,7 +1,4 @@
-"""Where a function peaks, proved from its values at fractions alone.
-
-No derivative is needed, so the function may hold integrals, or change its formula along the way.
-"""
+"""Narrowing the bracket of a peak, by the function's values at fractions alone."""
 
 from collections.abc import Callable, Iterable
 from itertools import pairwise
@@ -10,27 +7,28 @@ from flint import arb, fmpq
 
 from symbayes.evaluate.enclosure import Enclosure, Estimated, Proved
 from symbayes.evaluate.evaluator import GUARD_BITS
+from symbayes.evaluate.univariate.interval import Interval, octaves
 from symbayes.precision import precision
 
-Function = Callable[[fmpq, int], Enclosure]  # the value at a point, to about so many bits
+Values = Callable[[fmpq, int], Enclosure]  # at a point, to about so many bits
 FLAT = "the curve is too flat there to place the point more closely"
 
 
-def octaves(q: fmpq) -> int:
-    """log₂|q|, give or take one."""
-    return int(q.p.bit_length() - q.q.bit_length())
+class Bracket:
+    """Three points around the highest point of a function that rises up to it and falls after it.
 
-
-class Top:
-    """The function is higher at the middle of three points than at both others, so it peaks between them.
-
-    Each round tries a narrow bracket about an interpolated guess. Success squares the gain of the next
-    round, and failure falls back on bisection.
+    Of two points, the lower has the peak on the side of the higher. Each round tries a narrow bracket about
+    an interpolated guess. Success squares the gain of the next round, and failure falls back on bisection.
+    `scale` is about the distance over which the function changes. With `way` = −1 the peak is a trough.
     """
 
-    def __init__(self, f: Function, *points: fmpq, gain: int = 3) -> None:
-        self.f, self.points, self.proved = f, points, True
-        self._first_width, self._gain, self._spare, self._bits = self.width, gain, 16, 16
+    def __init__(self, f: Values, points: tuple[fmpq, fmpq, fmpq], scale: fmpq, way: int = 1) -> None:
+        self.f, self.points, self.scale, self.way, self.proved = f, points, scale, way, True
+        self._gain, self._spare, self._bits = max(3, octaves(scale / self.width) - 2), 16, 16
+
+    @property
+    def interval(self) -> Interval:
+        return Interval(self.points[0], self.points[-1])
 
     @property
     def width(self) -> fmpq:
@@ -40,8 +38,8 @@ class Top:
         """The point. At 0 it has no significant digits, so 0 is only estimated."""
         while True:
             lo, hi = self.points[0], self.points[-1]
-            size, at_zero = max(abs(lo), abs(hi), self._first_width), lo <= 0 <= hi
-            goal = (self._first_width if at_zero else min(abs(lo), abs(hi))) / 2**bits
+            size, at_zero = max(abs(lo), abs(hi), self.scale), lo <= 0 <= hi
+            goal = (self.scale if at_zero else min(abs(lo), abs(hi))) / 2**bits
             if self.width <= goal or self._spare > 64 + 2 * bits:
                 break
             step = fmpq(2) ** (max(octaves(self.width) - self._gain, octaves(goal) - 3))
@@ -52,12 +50,14 @@ class Top:
         if at_zero and self.width <= goal:
             return Estimated(arb(0))
         with precision(bits + GUARD_BITS):
-            return (Proved if self.proved else Estimated)(arb(lo).union(arb(hi)), FLAT * (self.width > goal))
+            kind = Proved if self.proved else Estimated
+            return kind(self.interval.ball, FLAT if self.width > goal else "")
 
     def _round(self, step: fmpq) -> None:
         before, guess = self.width, self._guess([*map(self._value, self.points)])
         if guess.is_finite():
             centre = (guess.mid().fmpq() * 16 / step).floor() * step / 16
+            centre = min(max(centre, self.points[0] + step), self.points[-1] - step)
             self._probe([centre, centre - step, centre + step])
         if self.width <= 2 * step:
             self._gain *= 2
@@ -75,7 +75,7 @@ class Top:
     def _value(self, x: fmpq) -> arb:
         found = self.f(x, self._bits)
         self.proved &= found.proved
-        return found.ball
+        return found.ball if self.way > 0 else found.ball.neg(exact=True)
 
     def _guess(self, values: list[arb]) -> arb:
         """The vertex of the parabola."""
