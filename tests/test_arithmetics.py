@@ -1,18 +1,21 @@
 """Each arithmetic that bounds an error, on random formulas, against mpmath's value of the same formula."""
 
 import cmath
+import ctypes
 import math
 import os
+import platform
 import random
 
 import numpy as np
 import pytest
 import sympy as sp
-from flint import arb
+from flint import acb, arb
 from mpmath import mp
 
+import symbayes
 from symbayes import notation as nt
-from symbayes.evaluate.arithmetics import extended
+from symbayes.evaluate.arithmetics import extended, mills, taylor
 from symbayes.evaluate.arithmetics.envelopes import Envelopes, between
 from symbayes.evaluate.evaluator import Evaluator
 from symbayes.evaluate.quadrature.charts import Axis, Chart
@@ -144,7 +147,7 @@ def test_extended_floats_know_their_error():
     for rng in map(random.Random, SEEDS):
         (f, true), u = integrand(rng), rng.uniform(-2, 2)
         try:
-            with np.errstate(all="raise"):
+            with extended.vouched():
                 ball = extended.balls(
                     f.compiled(extended.with_log1p(f.expr), extended.Extended(1))(
                         extended.rounded([arb(u).exp()])
@@ -173,3 +176,77 @@ def test_a_normal_tail_is_held_from_both_sides(width):
         true = (phi(mp.mpf(z)) - (phi(mp.mpf(z) - width) if width else 0)) * mp.exp(mp.mpf(z) ** 2 / 2)
         assert mp.mpf(lo.c) <= true <= mp.mpf(hi.c)
         assert mp.mpf(lo.c) > true / 2 or width
+
+
+def decades(rng):
+    return 10.0 ** rng.choice([rng.uniform(-300, 300), rng.choice([-1, 1]) * rng.uniform(150, 165), 0])
+
+
+MODELS = {
+    "reciprocal": (taylor.reciprocal, lambda z: 1 / z),
+    "square": (lambda z: z * z, lambda z: z * z),
+    "log": (taylor.log, acb.log),
+    "exp": (taylor.exp, acb.exp),
+    "expm1": (taylor.expm1, acb.expm1),
+    "sin": (taylor.sin, acb.sin),
+    "atan": (taylor.atan, acb.atan),
+    "softplus": (lambda z: taylor.softplus(z, np.abs(z.c.imag) + z.radius), lambda z: z.exp().log1p() if z.real < 0 else z + (-z).exp().log1p()),
+    "mills": (mills.ratio, lambda z: (z / arb(2).sqrt()).erfc() * (z * z / 2).exp() * (arb.pi() / 2).sqrt()),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_taylor_model_holds_at_every_scale(name):
+    """Its linear part too, since that is what later cancels."""
+    rng, (model, true), held = random.Random(0), MODELS[name], 0
+    for _ in range(2 * len(SEEDS)):
+        c = cmath.rect(decades(rng), rng.choice([0, math.pi, rng.uniform(-3, 3)]))
+        g = abs(c) * rng.choice([0.9, 0.3, 1e-3, 1e-12])
+        with np.errstate(all="ignore"), precision(2200 if name == "mills" else 200):
+            z = model(taylor.rounded(np.array([c]), {0: np.array([g])}, 0.0))
+            if np.isfinite(z.radius + z.size):
+                for e in (0, 1, -1, 1j):
+                    miss = true(acb(c) + acb(e) * g) - complex(z.c[0]) - acb(e) * complex(z.g[0][0])
+                    assert not abs(miss) > float(z.r[0]), (c, g, e)
+                held += 1
+    assert held > 0.8 * len(SEEDS)
+
+
+def test_a_disc_holds_at_every_scale():
+    """The variable is huge or tiny, and a chain of powers brings it back."""
+    tight = 0
+    for rng in map(random.Random, SEEDS):
+        k, j, unit = rng.randint(1, 4), rng.randint(1, 4), sp.Integer(10) ** rng.randint(-300, 300)
+        unit = rng.choice([unit, sp.Integer(10) ** rng.randint(-60, 60)])
+        ratio = nt.Power(nt.Power(unit + unit * w, k), -j) * unit ** (k * j)
+        (expr, true), u, radius = formula(rng, 1), rng.random(), rng.choice([0.1, 1e-3])
+        f = Integrand(
+            Chart((Axis(w, 0, 1, w),), expr.xreplace({w: ratio}), (w,)), Evaluator({}).balls_at(128, 64)
+        )
+        model = f.log_modulus([np.array([[u + 0j]])], [np.array([[radius]])])
+        middle, reach = np.real(model.c).item(), np.ravel(model.radius)[0]
+        for _, value in samples(true, [-k * j * mp.log(1 + u + e * radius) for e in (1, -1, 1j)]):
+            assert not mp.log(abs(value)) - middle > reach + 1e-14, f.expr
+        tight += reach < 1
+    assert tight > 0.5 * len(SEEDS)
+
+
+@pytest.mark.skipif(
+    platform.machine() != "x86_64" or platform.system() != "Linux", reason="it sets the x87 unit"
+)
+@pytest.mark.parametrize("control", [0x027F, 0x0F7F], ids=["53 bits", "towards zero"])
+def test_a_processor_that_rounds_otherwise_is_noticed(control):
+    def digits():
+        rows = [{"t": f"{k / 7:.3f}", "n": 9 + k} for k in range(40)]
+        return [row["bf10"] for row in symbayes.batch("ttest", rows)]
+
+    libm, usual = ctypes.CDLL("libm.so.6"), ctypes.create_string_buffer(64)
+    expected = digits()
+    libm.fegetenv(usual)
+    try:
+        libm.fesetenv(control.to_bytes(2, "little") + usual.raw[2:])
+        with pytest.raises(FloatingPointError), extended.vouched():
+            pass
+        assert digits() == expected
+    finally:
+        libm.fesetenv(usual)

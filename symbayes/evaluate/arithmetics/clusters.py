@@ -46,9 +46,10 @@ def clustered(columns: Sequence[Taylor], counts: Array, fewest: int) -> tuple[li
 
 
 def _model(column: Taylor, key: int, groups: Sequence[Array], counts: Array) -> Taylor:
+    """A row is the exact mean plus its deviation, and the deviations sum to 0. The mean of n floats errs by
+    less than 2(n + 8) units of the largest: that error goes into r, and once more into the half-width."""
     means = np.array([np.average(column.c[g], weights=counts[g]) for g in groups])
     widths = np.array([np.abs(column.c[g] - mean).max() for g, mean in zip(groups, means, strict=True)])
-    # The rounding of each row, and of the mean, which is all that keeps the deviations from summing to 0.
     errors = np.array(
         [column.r[g].max() + (len(g) + 8) * 2.0**-51 * np.abs(column.c[g]).max() for g in groups]
     )

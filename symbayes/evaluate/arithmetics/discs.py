@@ -56,8 +56,8 @@ def log_modulus(expr: Expr, exponent: Expr = sp.S.One) -> Expr:
         return LogModulus(expr, exponent)
     if expr.is_Mul:
         fixed = [f for f in expr.args if not nt.parameters_of(f)]
-        parts = [sp.Mul(*fixed)] * bool(fixed) + [f for f in expr.args if f not in fixed]
-        return Logs(*(log_modulus(f, exponent) for f in parts))
+        moving = [f for f in expr.args if f not in fixed]
+        return Logs(*(log_modulus(f, exponent) for f in ([sp.Mul(*fixed), *moving] if fixed else moving)))
     if isinstance(expr, sp.exp):
         return Logs(*(exponent * term for term in sp.Add.make_args(expr.exp)))
     # √(z²) has a kink where z has a zero, so two exponents may not merge into a whole one.
@@ -93,10 +93,11 @@ def _log_bound(p: Taylor) -> Array:
 
 
 def _log_modulus(z: Disc, exponent: Disc) -> Disc:
+    """A power of an analytic function with no zero is analytic, since an ellipse is simply connected."""
     parts = [z.L] if z.L else []
     if z.P:
         model = t.log_modulus(z.P)
-        if exponent.natural:  # a zero does no harm, and a bound from above is all that there is
+        if exponent.natural:  # a zero does no harm; near one, a bound from above is all that there is
             centre = np.log(z.P.size + t.TINY)
             ceiling = Taylor(centre, {}, (_log_bound(z.P) - centre) * (1 + EPS) + EPS * np.abs(centre))
             model = t.choose(t.closeness(z.P) < 0.6, model, ceiling)
@@ -106,6 +107,8 @@ def _log_modulus(z: Disc, exponent: Disc) -> Disc:
 
 
 def power(base: Disc, exponent: Disc) -> Disc:
+    """exp(k ln base), or for a small whole k a product. A natural power is analytic even where the base
+    has no logarithm: there it is a bound on its modulus, times the unit disc."""
     if (n := exponent.integer) is not None and n and base.P:
         rest = reduce(mul, [base.P] * abs(n))
         return Disc(base.L and base.L * linear(exponent), rest if n > 0 else t.reciprocal(rest), base.cut)
@@ -136,18 +139,23 @@ def _step(z: Disc) -> Disc:
     return Disc(P=(_sign(z) + ONE) * constant(np.float64(0.5)))
 
 
-def _stirling(x: Disc) -> Taylor:
-    """Stirling's series with Binet's remainder, at most 1/(360 (Re x)³)."""
-    z = linear(x)
+def _binet(z: Taylor) -> Array:
+    """What Stirling's series leaves after 1/12z. It is ∫ e^(−zt) h(t) dt with |h| ≤ t²/720, so at most
+    1/360(Re z)³ in the right half-plane. 359 covers the rounding."""
     least = z.c.real - z.radius
+    return 1 / (359 * least**3) + t.unless(~(least > 0))
+
+
+def _stirling(x: Disc) -> Taylor:
+    """ln Γ(x)."""
+    z = linear(x)
     main = (z - constant(np.float64(0.5))) * logarithm(x) - z + t.reciprocal(z) * constant(np.float64(1 / 12))
-    return (main + constant(np.float64(log(2 * pi) / 2))).widened(
-        1 / (359 * least**3) + t.unless(~(least > 0))
-    )
+    return (main + constant(np.float64(log(2 * pi) / 2))).widened(_binet(z))
 
 
 def _by_arb(function: Callable[..., acb], below_one: bool = False) -> Callable[..., Disc]:
-    """A function analytic where its arguments have positive real parts, enclosed by Arb on rectangles."""
+    """A function analytic where its arguments have positive real parts, enclosed by Arb on rectangles.
+    A rectangle lies within √2 < 1.5 times its longer half-side of its centre."""
 
     def enclose(*discs: complex) -> tuple[float, complex, float]:
         centres, radii = discs[::2], [float(np.real(r)) for r in discs[1::2]]
@@ -157,7 +165,7 @@ def _by_arb(function: Callable[..., acb], below_one: bool = False) -> Callable[.
         value = function(*(acb(arb(c.real, r), arb(c.imag, r)) for c, r in zip(centres, radii, strict=True)))
         level = float(value.abs_upper().log())
         unit = value / arb(level).exp()
-        return level, complex(unit), 1.5 * float(unit.rad()) + EPS
+        return level, complex(unit), 1.5 * float(unit.rad()) + EPS * (1 + abs(complex(unit)))
 
     def apply(*args: Disc) -> Disc:
         discs = [part for z in map(linear, args) for part in (z.c + 0j, z.radius)]
@@ -224,7 +232,8 @@ class Discs(Arithmetic):
         return Disc(None if top is ZERO else top, rest, sum(z.cut for z in terms))
 
     def _two_exponentials(self, a: Taylor, b: Taylor, cut: Array) -> Disc:
-        """eᵃ + eᵇ has no zero while a − b stays near the real line, however far it runs along it."""
+        """eᵃ + eᵇ has no zero while a − b stays near the real line, however far it runs along it.
+        Where it may have one, |1 + e^(a − b)| ≤ 1 + e^Re(a − b)."""
         leads = self.per_box(a.c.real - b.c.real) > 0
         a, b = (t.choose(leads, b, a), t.choose(leads, a, b)) if np.any(leads) else (a, b)
         gap = a - b  # the greater is the base, so that a huge exponent of the lesser does not cancel
@@ -245,32 +254,33 @@ class Discs(Arithmetic):
         return multiply(further, power(multiply(z, self.add(z, _number(1))), _MINUS_ONE))
 
     def rising(self, x: Disc, k: Disc) -> Disc:
-        """With y = x + 2, Stirling's series for Γ(y + k)/Γ(y) is written so that nothing large cancels."""
+        """With y = x + 2, Stirling's series for Γ(y + k)/Γ(y) is written so that nothing large cancels:
+        (y − ½) ln(1 + k/y) + k ln(y + k) − k + …, where |ln(1 + s) − s| ≤ |s|² for |s| ≤ ½."""
         y = self.add(x, _number(2))
         end, step = self.add(y, k), linear(k)
         start, share = linear(y), linear(multiply(k, power(y, _MINUS_ONE)))
-        least = start.c.real - start.radius
         small = share.size + share.radius < 1e-4
         ratio = t.choose(small, share.widened((share.size + share.radius) ** 2), t.log(ONE + share))
         twelfth = (t.reciprocal(linear(end)) - t.reciprocal(start)) * constant(np.float64(1 / 12))
         main = (start - constant(np.float64(0.5))) * ratio - step + step * logarithm(end) + twelfth
-        main = main.widened(
-            2 / (359 * least**3) + t.unless(~((least > 0) & (step.c.real >= step.radius - 1e-9)))
-        )
+        main = main.widened(_binet(start) + _binet(linear(end)))
         below = multiply(self.add(x, k), self.add(x, k, _number(1)))
         return multiply(Disc(main), x, self.add(x, _number(1)), power(below, _MINUS_ONE))
 
     def zeta(self, gap: Disc, a: Disc) -> Disc:
-        """Euler–Maclaurin from m = a + 8, whose remainder is at most |s (s + 1)| m^(−σ−1)/12(σ + 1)."""
+        """Euler–Maclaurin from m = a + 8, whose remainder is at most |s (s + 1)| m^(−σ−1)/12(σ + 1).
+
+        That is for real m. If m is within δ of the real number m₀, the remainder's ratio to m⁻ˢ grows at
+        most by exp(4 |s| δ/m₀) ≤ e^0.004, which 11.9 covers.
+        """
         s = self.add(gap, _number(1))
         minus_s, z, m = multiply(_MINUS_ONE, s), linear(s), self.add(a, _number(8))
         size, least, end = z.size + z.radius, z.c.real - z.radius, linear(m)
-        rest = size * (size + 1) / (11.9 * (least + 1) * (end.c - end.radius))
-        rest = rest + t.unless(~((least > 0) & (end.radius < 1e-9 * end.c)))  # a is a constant
-        last = (z * t.reciprocal(end) * constant(np.float64(1 / 12)) + constant(np.float64(0.5))).widened(
-            rest
-        )
-        tail = self.add(Disc(P=last), multiply(m, power(gap, _MINUS_ONE)))
+        nearest, offset = end.c.real - end.radius, np.abs(np.imag(end.c)) + end.radius
+        rest = size * (size + 1) / (11.9 * (least + 1) * nearest)
+        rest = rest + t.unless(~((least > 0) & (size * offset < 1e-3 * nearest)))
+        last = z * t.reciprocal(end) * constant(np.float64(1 / 12)) + constant(np.float64(0.5))
+        tail = self.add(Disc(P=last.widened(rest)), multiply(m, power(gap, _MINUS_ONE)))
         head = (power(self.add(a, _number(k)), minus_s) for k in range(8))
         return self.add(*head, multiply(tail, power(m, minus_s)))
 
@@ -288,7 +298,7 @@ class Discs(Arithmetic):
         return self.add(self.phi(b), multiply(_MINUS_ONE, self.phi(a)))
 
     def lift(self, number: Any) -> Disc:
-        disc = constants([number], ())
+        disc = constants([number], (), most=1e20)  # it may be a variable's unit, and so meet high powers
         small = type(number) is fmpq and number.q == 1 and abs(number) <= 4
         return replace(disc, integer=int(number)) if small else disc
 
@@ -362,14 +372,16 @@ def _product(z: Disc, counts: Array, depth: int) -> Disc:
     return Disc(_over_rows(each.L, counts, depth), unit, np.sum(each.cut + 0 * counts, axis=0))
 
 
-def constants(numbers: Sequence[Any], shape: tuple[int, ...]) -> Disc:
+def constants(numbers: Sequence[Any], shape: tuple[int, ...], most: float = 1e60) -> Disc:
+    """Sizes beyond `most` or its reciprocal go into L, so that a product of a few stays within the floats."""
+
     def model(balls: Sequence[arb]) -> Taylor:
         centre, radius = np.array([(float(x), float(x.rad())) for x in balls]).T
         return t.rounded(centre.reshape(shape), {}, radius.reshape(shape))
 
     balls = [*map(arb, numbers)]
     natural = all(x.is_integer() and x >= 0 for x in balls)
-    if all(x.is_zero() or 1e-60 < x.abs_upper() < 1e60 for x in balls):
+    if all(x.is_zero() or 1 / most < x.abs_upper() < most for x in balls):
         return Disc(P=model(balls), natural=natural)
     levels = [arb(0 if x.is_zero() else float(x.abs_upper().log())) for x in balls]
     units = [x / level.exp() for x, level in zip(balls, levels, strict=True)]

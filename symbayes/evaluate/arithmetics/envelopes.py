@@ -1,43 +1,47 @@
 """Real interval arithmetic on boxes that may reach to infinity, where it bounds the tails.
 
-An unbounded side is u = T + d for d ≥ 0. Each end of an interval is a curve c · Π e^(a d) (1 + d/T)^b,
-with one pair (a, b) for each unbounded side, and the value lies between its two curves on the whole
-box. On a bounded box there are no pairs, and this is plain interval arithmetic with Arb's rounding.
+Each end of an interval is a curve of `majorants`. On a bounded box the curves are constants, and this is
+plain interval arithmetic with Arb's rounding.
+
+The promise: at each point of the box where the formula has a real value, it lies between the two curves.
+A product with a factor 0 has the value 0. P(a, x), Q(a, x) and Iₓ(a, b) have one only where they are
+probabilities. Nothing says that there is a value: √x on [−1, 4] is in [0, 2]. To prove that there is,
+bound each function's argument, the innermost first.
 """
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
-from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import Any
 
 import sympy as sp
 from flint import arb, fmpq
 
 from symbayes import notation as nt
 from symbayes.evaluate.arithmetics.balls import phi
+from symbayes.evaluate.arithmetics.majorants import (
+    INF,
+    ONE,
+    REALS,
+    TOP,
+    UNITY,
+    ZERO,
+    End,
+    Interval,
+    Majorants,
+    absolute,
+    between,
+    hull,
+    monomial,
+    multiply,
+    positive_part,
+    reciprocal,
+)
 from symbayes.evaluate.program import Arithmetic, Batch, Rows
 
+__all__ = ["INF", "REALS", "End", "Envelopes", "Interval", "between"]
+
 CLUSTERS = 12  # long data are bounded in this many groups of neighbouring rows
-INF, NIL = arb.pos_inf(), fmpq(0)
-STEEPEST = arb(2**80)
-
-Growth = tuple[fmpq, ...]  # a₁, b₁, a₂, b₂, …; empty for a constant
-
-
-class End(NamedTuple):
-    c: arb  # a point, or ±∞
-    growth: Growth = ()
-
-    def __neg__(self) -> "End":
-        return End(self.c.neg(exact=True), self.growth)
-
-
-class Interval(NamedTuple):
-    lo: End
-    hi: End
-
-    def __neg__(self) -> "Interval":
-        return Interval(-self.hi, -self.lo)
+PROBABILITY = Interval(ZERO, ONE)
 
 
 class StirlingRest(nt.Internal):
@@ -53,293 +57,159 @@ class Chernoff(nt.Internal):
 
 
 class Softplus(nt.Internal):
-    """ln(a + beᶻ), which grows only as z does."""
+    """ln|a + beᶻ|, which grows only as z does."""
 
 
-def _stirling_rest() -> "Interval":
+class Modulus(nt.Internal):
+    """|b|, as the base of powers that have been taken apart."""
+
+
+class Sign(nt.Internal):
+    """1 where a condition holds, and ±1 elsewhere."""
+
+
+def _stirling_rest(z: Interval) -> Interval:
+    """By Binet, it is ln √(2π) − 1 + θ/12(1 + z), with 0 < θ < 1."""
     least = (2 * arb.pi()).log() / 2 - 1
-    return between(least, least + fmpq(1, 12))
+    return between(least, least + fmpq(1, 12)) if z.lo.c >= 0 else REALS
 
 
-ZERO, ONE, TOP = End(arb(0)), End(arb(1)), End(INF)
-REALS = Interval(-TOP, TOP)
+def _modulus(b: Interval) -> Interval:
+    """Never the point 0. The powers of 0 are then limits of those of positive bases, for which
+    b^(x + y) = bˣ bʸ, and a closed interval holds its limits."""
+    size = absolute(b)
+    return PROBABILITY if size.hi.c.is_zero() else size
 
 
-def above(x: arb, growth: Growth = ()) -> End:
-    if x.is_finite():
-        return End(x.upper(), growth) if not x.is_zero() else ZERO
-    return -TOP if x == -INF else TOP
+def _truth(certain: bool, possible: bool) -> Interval:
+    return Interval(ONE if certain else ZERO, ONE if possible else ZERO)
 
 
-def between(lo: arb, hi: arb) -> Interval:
-    return Interval(-above(-lo), above(hi))
+def _cut(x: Interval, least: End, most: End) -> Interval:
+    """Of constant ends, where the value is known to lie between two others."""
+    return Interval(x.lo if x.lo.c > least.c else least, x.hi if x.hi.c < most.c else most)
 
 
-def _zipped(combine: Callable[[fmpq, fmpq], fmpq], first: Growth, second: Growth) -> Growth:
-    growth = tuple(combine(a, b) for a, b in zip_longest(first, second, fillvalue=NIL))
-    return growth if any(growth) else ()
-
-
-def _times(x: End, y: End) -> End:
-    if x.c.is_zero() or y.c.is_zero():
-        return ZERO
-    return above(x.c * y.c, _zipped(fmpq.__add__, x.growth, y.growth) if x.growth or y.growth else ())
-
-
-def _larger(x: End, y: End) -> End:
-    if (x.c > 0) != (y.c > 0) or x.c.is_zero() or y.c.is_zero() or x.growth == y.growth:
-        return x if x.c > y.c else y
-    return End(x.c if x.c > y.c else y.c, _zipped(max if x.c > 0 else min, x.growth, y.growth))
-
-
-def _hull(x: Interval, y: Interval) -> Interval:
-    return Interval(-_larger(-x.lo, -y.lo), _larger(x.hi, y.hi))
-
-
-def _multiply(x: Interval, y: Interval) -> Interval:
-    if x.lo.c >= 0 and y.lo.c >= 0:
-        return Interval(-_times(-x.lo, y.lo), _times(x.hi, y.hi))
-    if x.hi.c <= 0 and x.lo.c < 0:
-        return -_multiply(-x, y)
-    if y.hi.c <= 0 and y.lo.c < 0:
-        return -_multiply(x, -y)
-    hi = reduce(_larger, [_times(a, b) for a in x for b in y])
-    return Interval(-reduce(_larger, [_times(-a, b) for a in x for b in y]), hi)
-
-
-def _absolute(x: Interval) -> Interval:
-    return x if x.lo.c >= 0 else -x if x.hi.c <= 0 else Interval(ZERO, _larger(-x.lo, x.hi))
-
-
-def _raised(x: End, p: arb) -> Interval:
-    """A curve that is not negative, to a power that is a point."""
-    if p.is_zero():
-        return Interval(ONE, ONE)
-    if x.c.is_zero() or not x.c.is_finite():
-        end = ZERO if x.c.is_zero() == (p > 0) else TOP
-        return Interval(end if end is ZERO else ZERO, end)
-    value, growth = x.c**p, tuple(a * p.fmpq() for a in x.growth)
-    return Interval(End(value.lower(), growth) if value > 0 else ZERO, above(value, growth))
-
-
-def _signed_root(x: Interval, p: arb) -> Interval:
-    """x^p for x ≥ 0."""
-    small, large = (x.lo, x.hi) if p > 0 else (x.hi, x.lo)
-    return Interval(_raised(small, p).lo, _raised(large, p).hi)
-
-
-class Envelopes(Arithmetic):
-    """`starts` holds T for each unbounded side of the box at hand."""
-
-    def __init__(self) -> None:
-        self.starts: Sequence[fmpq] = ()
-        unit = lambda *_: Interval(ZERO, ONE)  # noqa: E731
+class Envelopes(Majorants, Arithmetic):
+    def __init__(self, starts: Sequence[fmpq] = ()) -> None:
+        super().__init__(starts)
         self.table = {
             sp.Add: self.add,
-            sp.Mul: lambda *factors: reduce(_multiply, factors),
+            sp.Mul: lambda *factors: reduce(multiply, factors),
             sp.Pow: self.power,
             sp.exp: self.exp,
             sp.log: self.log,
-            sp.Abs: _absolute,
+            sp.Abs: absolute,
             sp.sin: self._wave(arb.sin),
             sp.cos: self._wave(arb.cos),
-            sp.atan: self._increasing(arb.atan),
+            sp.atan: lambda x: between(*map(arb.atan, self.flat(x))),
             nt.Gamma: self.gamma,
-            StirlingRest: lambda _: _stirling_rest(),
             nt.Rising: self.rising,
             nt.OneMinusExp: lambda z: -self.expm1(-z),
             nt.Phi: self.phi,
             nt.NormalMass: self.normal_mass,
-            nt.GammaP: unit,
-            nt.GammaQ: unit,
-            nt.BetaI: unit,
+            **dict.fromkeys([nt.GammaP, nt.GammaQ, nt.BetaI, nt.Whole], lambda *_: PROBABILITY),
+            nt.Positive: lambda x: _truth(x.lo.c > 0, x.hi.c > 0),
+            nt.NonNegative: lambda x: _truth(x.lo.c >= 0, x.hi.c >= 0),
+            nt.Vanishes: lambda x: _truth(x.lo.c == 0 == x.hi.c, x.lo.c <= 0 <= x.hi.c),
+            StirlingRest: _stirling_rest,
             ZetaPastPole: self.zeta,
             Softplus: self.softplus,
             Chernoff: self.chernoff,
-            nt.Positive: lambda x: Interval(ONE if x.lo.c > 0 else ZERO, ONE if x.hi.c > 0 else ZERO),
-            nt.NonNegative: lambda x: Interval(ONE if x.lo.c >= 0 else ZERO, ONE if x.hi.c >= 0 else ZERO),
-            nt.Vanishes: unit,
-            nt.Whole: unit,
+            Modulus: _modulus,
+            Sign: lambda condition: UNITY if condition.lo.c > 0 else Interval(-ONE, ONE),
         }
 
-    def ceilings(self, growth: Growth) -> list[fmpq]:
-        """Rates r with growth ≤ e^(r d) on each side, since 0 ≤ ln(1 + d/T) ≤ d/T."""
-        return [a + max(b, NIL) / T for a, b, T in zip(growth[::2], growth[1::2], self.starts, strict=False)]
-
-    def floors(self, growth: Growth) -> list[fmpq]:
-        return [-rate for rate in self.ceilings(tuple(-a for a in growth))]
-
-    def _outgrows(self, x: End, y: End) -> bool:
-        return all(rate <= 0 for rate in self.ceilings(_zipped(fmpq.__sub__, y.growth, x.growth)))
-
-    def _plus(self, x: End, y: End) -> End:
-        """A curve above the sum of two."""
-        if x.c.is_zero() or y.c.is_zero():
-            return y if x.c.is_zero() else x
-        if x.growth == y.growth or not (x.c.is_finite() and y.c.is_finite()):
-            return above(x.c + y.c, x.growth)
-        x, y = (y, x) if self._outgrows(y, x) else (x, y)
-        if self._outgrows(x, y):
-            if x.c > 0:
-                return above(x.c + y.c, x.growth) if y.c > 0 else x
-            total = above(x.c + y.c)
-            return x if y.c < 0 else End(total.c, x.growth if total.c < 0 else y.growth)
-        if x.c > 0 and y.c > 0:
-            return above(x.c + y.c, _zipped(max, x.growth, y.growth))
-        if x.c > 0 or y.c > 0:
-            return x if x.c > 0 else y
-        if not (x.growth and y.growth):
-            return y if x.growth else x
-        return above(-2 * (x.c * y.c).sqrt(), _zipped(lambda a, b: (a + b) / 2, x.growth, y.growth))
-
-    def add(self, *terms: Interval) -> Interval:
-        return Interval(
-            -reduce(self._plus, [-x.lo for x in terms]), reduce(self._plus, [x.hi for x in terms])
-        )
-
-    def _flat_end(self, x: End) -> arb:
-        if x.c > 0:
-            return x.c if self._outgrows(ONE, x) else INF
-        return x.c if self._outgrows(x, ONE) else arb(0)
-
-    def flat(self, x: Interval) -> tuple[arb, arb]:
-        """Constants below and above."""
-        return self._flat_end(-x.lo).neg(exact=True), self._flat_end(x.hi)
-
-    def power(self, base: Interval, exponent: Interval) -> Interval:
-        p, q = self.flat(exponent)
-        if p == q and p.is_integer():
-            size = _signed_root(_absolute(base), p)
-            if base.lo.c >= 0 or p.unique_fmpz() % 2 == 0:
-                return size
-            return -size if base.hi.c <= 0 else Interval(-size.hi, size.hi)
-        signed = base.lo.c < 0 and (not (q - p).is_finite() or p.union(q).contains_integer())
-        size = _absolute(base) if signed else _clipped(base)
-        if p.is_finite() and q.is_finite() and not (exponent.lo.growth or exponent.hi.growth):
-            size = _hull(_signed_root(size, p), _signed_root(size, q))
-        else:
-            size = self.exp(_multiply(exponent, self.log(size)))
-        return Interval(-size.hi, size.hi) if signed else size
-
-    def _exp_end(self, x: End) -> End:
-        """With (1 + d/T)^b ≥ 1 + bd/T for b ≥ 1, and ≤ 1 + bd/T for b ≤ 1."""
-        if not x.c.is_finite():
-            return TOP if x.c > 0 else ZERO
-        pairs = list(zip(x.growth[::2], x.growth[1::2], self.starts, strict=False))
-        if x.c > 0:
-            growing = [
-                (a, b) for (a, b, _), rate in zip(pairs, self.ceilings(x.growth), strict=True) if rate > 0
-            ]
-            if len(growing) > 1 or any(a > 0 or b > 1 for a, b in growing) or not x.c < STEEPEST:
-                return TOP
-            rates = [b / T if a + max(b, NIL) / T > 0 else NIL for a, b, T in pairs]
-            slope = x.c
-        else:
-            rates = [a + (b / T if b < 0 or b >= 1 else 0) for a, b, T in pairs]
-            if any(rate < 0 for rate in rates):
-                return ONE
-            slope = x.c if x.c > -STEEPEST else -STEEPEST
-        slope = (
-            NIL
-            if abs(slope) < 2.0**-80 and slope < 0
-            else slope.max(2.0**-80).fmpq()
-            if slope > 0
-            else slope.fmpq()
-        )
-        growth = tuple(part for rate in rates for part in (slope * rate, NIL))
-        return above(x.c.exp(), growth if any(growth) else ())
-
-    def exp(self, x: Interval) -> Interval:
-        return Interval(_raised(self._exp_end(-x.lo), arb(-1)).lo, self._exp_end(x.hi))
-
-    def _log_end(self, x: End) -> End:
-        """ln c + r d = (ln c − rT) + rT (1 + d/T)."""
-        if not (x.c > 0 and x.c.is_finite()):
-            return TOP if x.c > 0 else -TOP
-        sides = [rate * T for rate, T in zip(self.ceilings(x.growth), self.starts, strict=False)]
-        units = [tuple(fmpq(int(i == 2 * j + 1)) for i in range(2 * len(sides))) for j in range(len(sides))]
-        ends = [above(arb(side), unit) for side, unit in zip(sides, units, strict=True)]
-        return reduce(self._plus, ends, above(x.c.log() - sum(sides, NIL)))
-
-    def log(self, x: Interval) -> Interval:
-        return Interval(-self._log_end(_raised(_clipped(x).lo, arb(-1)).hi), self._log_end(x.hi))
-
     def softplus(self, z: Interval, a: Interval, b: Interval) -> Interval:
-        """a + beᶻ lies between min(a, b) and a + b, times max(1, eᶻ)."""
+        """For positive a and b, a + beᶻ lies between min(a, b) and a + b, times max(1, eᶻ)."""
         (a_lo, a_hi), (b_lo, b_hi) = self.flat(a), self.flat(b)
         if not (a_lo > 0 and b_lo > 0):
             return REALS
-        return self.add(_clipped(z), between(a_lo.min(b_lo).log(), (a_hi + b_hi).log()))
-
-    def _increasing(self, function: Callable[[arb], arb]) -> Callable[[Interval], Interval]:
-        return lambda x: between(*map(function, self.flat(x)))
+        return self.add(positive_part(z), between(a_lo.min(b_lo).log(), (a_hi + b_hi).log()))
 
     def _wave(self, function: Callable[[arb], arb]) -> Callable[[Interval], Interval]:
         def apply(x: Interval) -> Interval:
             value = function(arb.union(*self.flat(x)))
-            lo, hi = between(value, value)
-            return Interval(lo if lo.c > -1 else -ONE, hi if hi.c < 1 else ONE)
+            return _cut(between(value, value), -ONE, ONE)
 
         return apply
 
     def expm1(self, x: Interval) -> Interval:
         lo, hi = self.flat(x)
         if lo > -1 and hi < 1:  # (eˣ − 1)/x lies between 1 and eˣ
-            return _multiply(x, _hull(Interval(ONE, ONE), between(lo.exp(), hi.exp())))
+            return multiply(x, hull(UNITY, between(lo.exp(), hi.exp())))
         if hi < 0:
             return between(lo.expm1() if lo.is_finite() else arb(-1), hi.expm1())
-        return self.add(self.exp(x), Interval(-ONE, -ONE))
+        return self.add(self.exp(x), -UNITY)
 
     def gamma(self, z: Interval) -> Interval:
-        z = _clipped(z)
-        logs = self.add(self.log(self.add(z, Interval(ONE, ONE))), Interval(-ONE, -ONE))
+        """For z > 0, Γ is convex, with its least value between 1.46 and 1.47. Towards 0 and ∞ it is
+        Γ(1 + z)/z, by Stirling's formula. Left of 0 it has poles."""
+        lo, hi = self.flat(z)
+        if not lo >= 0:
+            return REALS
+        if lo > 0 and hi < 1e9:
+            ends = hull(self.lift(lo.gamma()), self.lift(hi.gamma()))
+            return ends if hi < 1.46 or lo > 1.47 else Interval(End(arb(0.8856)), ends.hi)  # Γ ≥ 0.885603…
+        logs = self.add(self.log(self.add(z, UNITY)), -UNITY)
         half = self.lift(fmpq(1, 2))
-        level = self.add(_multiply(self.add(z, half), logs), half, _stirling_rest())
-        return _multiply(self.exp(level), _signed_root(z, arb(-1)))
+        level = self.add(multiply(self.add(z, half), logs), half, _stirling_rest(z))
+        return multiply(self.exp(level), reciprocal(z))
 
     def rising(self, x: Interval, k: Interval) -> Interval:
-        """x/(x + k) times the same at y = x + 1: between yᵏ and y (y + k)ᵏ⁻¹, as Γ is log-convex."""
-        x, k, one = _clipped(x), _clipped(k), Interval(ONE, ONE)
-        y, share = self.add(x, one), self.add(one, _multiply(k, _signed_root(x, arb(-1))))
-        other = _multiply(y, self.power(self.add(y, k), self.add(k, -one)))
-        return _multiply(_hull(self.power(y, k), other), _signed_root(share, arb(-1)))
+        """It rises with x. Its logarithm is convex in k, and so lies above its tangent.
+
+        Towards 0 and ∞ it is x/(x + k) times the same at y = x + 1, which lies between yᵏ and y (y + k)ᵏ⁻¹:
+        for k ≤ 1 by Wendel's inequality, and for k ≥ 1 since ln(t − 1) < ψ(t) < ln t.
+        """
+        if not (x.lo.c >= 0 and k.lo.c >= 0):
+            return REALS
+        (a, b), (p, q) = self.flat(x), self.flat(k)
+        if a > 0 and b + q < 1e9:
+            least = a.rising(p) * ((a + p).digamma().min(0) * (q - p)).exp()
+            return positive_part(between(least, b.rising(p).max(b.rising(q))))
+        y, share = self.add(x, UNITY), self.add(UNITY, multiply(k, reciprocal(x)))
+        other = multiply(y, self.power(self.add(y, k), self.add(k, -UNITY)))
+        return multiply(hull(self.power(y, k), other), reciprocal(share))
 
     def phi(self, z: Interval) -> Interval:
         lo, hi = self.flat(z)
-        plain = between(phi(lo) if lo.is_finite() else arb(0), phi(hi) if hi.is_finite() else arb(1))
-        if hi < 0 and z.hi.growth:  # Chernoff's bound, which keeps the decay
-            return Interval(ZERO, self.exp(_multiply(_signed_root(-z, arb(2)), self.lift(fmpq(-1, 2)))).hi)
-        return _clipped(plain)
+        if hi < 0 and z.hi.growth:  # Chernoff's bound Φ(z) ≤ exp(−z²/2), which keeps the decay
+            return Interval(ZERO, self.exp(multiply(monomial(-z, arb(2)), self.lift(fmpq(-1, 2)))).hi)
+        return _cut(between(phi(lo), phi(hi)), ZERO, ONE)
 
     def chernoff(self, z: Interval, width: Interval | None = None) -> Interval:
-        """For z ≤ 0, Mills's ratio is at least 1/(1 − z), and ln Φ has a slope of at least √(2/π)."""
+        """For z ≤ 0, Φ(z)/φ(z) is at least 1/(1 − z), and ln Φ has a slope of at least √(2/π).
+        So the mass within a width w is at least 1 − exp(−w √(2/π)) of Φ(z)."""
+        if width is not None and not width.lo.c >= 0:
+            return REALS
         if not z.hi.c <= 0:
             return Interval(ZERO, TOP)
-        least = self.flat(width)[0] if width else None
-        share = 1 if least is None else -(-least * (2 / arb.pi()).sqrt()).expm1() if least > 0 else arb(0)
-        scale = share / (2 * arb.pi()).sqrt()
-        mills = _signed_root(self.add(Interval(ONE, ONE), -z), arb(-1))
-        return Interval(_clipped(_multiply(between(scale, scale), mills)).lo, ONE)
+        share = 1 if width is None else -(-self.flat(width)[0] * (2 / arb.pi()).sqrt()).expm1()
+        scale = self.lift(share / (2 * arb.pi()).sqrt())
+        return Interval(positive_part(multiply(scale, reciprocal(self.add(UNITY, -z)))).lo, ONE)
 
     def normal_mass(self, lo: Interval, hi: Interval) -> Interval:
         lo, hi = (-hi, -lo) if lo.lo.c > 0 else (lo, hi)
-        return _clipped(self.add(self.phi(hi), -self.phi(lo)))
+        return self.add(self.phi(hi), -self.phi(lo))
 
     def zeta(self, gap: Interval, a: Interval) -> Interval:
-        """Between its first term, and that plus the integral of the rest."""
-        one = Interval(ONE, ONE)
-        rest = self.add(one, _multiply(a, _signed_root(_clipped(gap), arb(-1))))
-        return _multiply(self.power(a, -self.add(gap, one)), Interval(ONE, rest.hi))
+        """Where its series converges, it lies between the first term a⁻ˢ, and that plus the integral
+        a¹⁻ˢ/(s − 1) of the rest."""
+        if not (gap.lo.c >= 0 and a.lo.c >= 0):
+            return REALS
+        rest = self.add(UNITY, multiply(a, reciprocal(gap)))
+        return multiply(self.power(a, -self.add(gap, UNITY)), Interval(ONE, rest.hi))
 
     def lift(self, number: Any) -> Interval:
         return between(arb(number), arb(number))
 
     def batches(self, rows: Rows, depth: int) -> Sequence[Batch]:
-        ordered = sorted(zip(*rows, strict=True), key=lambda pair: [*map(float, pair[0])])
+        ordered = sorted(zip(*rows, strict=True), key=lambda pair: [float(arb(x)) for x in pair[0]])
         size = -(-len(ordered) // CLUSTERS)
         groups = [tuple(zip(*ordered[i : i + size], strict=True)) for i in range(0, len(ordered), size)]
         return [
-            ([reduce(_hull, map(self.lift, column)) for column in zip(*entries, strict=True)], sum(counts))
+            ([reduce(hull, map(self.lift, column)) for column in zip(*entries, strict=True)], sum(counts))
             for entries, counts in groups
         ]
 
@@ -347,10 +217,6 @@ class Envelopes(Arithmetic):
         if not multiply:
             return super().fold(multiply, parts, depth)  # type: ignore[no-any-return]
         # The rows of a cluster differ, so a product of signed values is not a power of one.
-        powers = ((x, self.power(_absolute(x), self.lift(n))) for x, n in parts)
-        return reduce(_multiply, (size if x.lo.c >= 0 else Interval(-size.hi, size.hi) for x, size in powers))
-
-
-def _clipped(x: Interval) -> Interval:
-    """Of a value that is known not to be negative."""
-    return x if x.lo.c >= 0 else Interval(ZERO, x.hi if x.hi.c > 0 else ZERO)
+        powers = ((x, monomial(absolute(x), arb(n))) for x, n in parts)
+        factors = (size if x.lo.c >= 0 else Interval(-size.hi, size.hi) for x, size in powers)
+        return self.table[sp.Mul](*factors)  # type: ignore[no-any-return]

@@ -2,14 +2,14 @@
 
 Where the significand has 64 bits this is just enough for 15 digits, at a twentieth of Arb's cost. Only
 +, −, ×, ÷ and √ are trusted, which IEEE 754 rounds correctly; exp and log are built from them, and any other
-function goes through Arb. Use it under `np.errstate(all="raise")`: after an overflow, an underflow or a
-division by zero there is no bound.
+function goes through Arb. Use it under `vouched()`, which raises FloatingPointError where there is no bound.
 
 Errors are counted in units of rounding and to first order. None may pass MOST_ERROR where it is used
 nonlinearly, and MARGIN covers the higher orders and the rounding of the errors themselves.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, lru_cache, reduce
 from typing import Any
@@ -32,6 +32,18 @@ UNIT = 2.0**-BITS
 MOST_ERROR, MARGIN = 2.0 ** (BITS - 30), 1.01
 ROWS_AT_ONCE = 16
 STEPS = 256  # of the table of exponentials, in each power of 2
+
+
+@contextmanager
+def vouched() -> Iterator[None]:
+    """No bound survives an overflow, an underflow or a division by zero. Nor does one hold unless the
+    processor rounds to nearest at full length: WSL 1 starts the x87 unit at 53 bits, and any library
+    can change it later, so it is tried anew each time."""
+    one, step = Long(1), Long(2.0 ** -int(np.finfo(Long).nmant))
+    if not (one + step * 0.75 - one == step and one + step * 0.25 == one):
+        raise FloatingPointError
+    with precision(96), np.errstate(all="raise"):
+        yield
 
 
 @dataclass(frozen=True)
@@ -111,6 +123,8 @@ def _times(x: Rounded, y: Rounded) -> Rounded:
 
 
 def _plus(x: Rounded, y: Rounded) -> Rounded:
+    """Each term's error is weighted by its size over the sum's. Terms of one sign have weights that sum
+    to 1, up to the 2⁻⁵⁰ by which a double may miss."""
     x, y = (x, y) if x.shift >= y.shift else (y, x)
     other = np.ldexp(y.value, y.shift - x.shift) if y.shift < x.shift else y.value
     total, sign, (first, second) = (
@@ -154,7 +168,8 @@ def _tables() -> tuple[Array, Any, Any, list[Any]]:
 
 def exp(x: Rounded) -> Rounded:
     """2^(k/STEPS) (1 + r + … + r⁶/6!). The table and the last sum each err by a unit, and since
-    |r| < 1/700 all else errs by less than a tenth of one."""
+    |r| < 1/700 all else errs by less than a tenth of one. An error in x is passed on times |x|. So is that of
+    k · rest, two units of less than 2⁻²² |x|; k · short is exact, as it has 29 + 22 bits at most."""
     powers, short, rest, series = _tables()
     z = x.unshifted
     if not np.max(size := _double(z)) < 2**20:
@@ -168,7 +183,8 @@ def exp(x: Rounded) -> Rounded:
 
 
 def log(x: Rounded) -> Rounded:
-    """A guess y from the C library, which is not trusted: ln x = y + ln(1 + δ), where δ = x e^(−y) − 1."""
+    """A guess y from the C library, which is not trusted: ln x = y + ln(1 + δ), where δ = x e^(−y) − 1.
+    For |δ| < 2⁻³⁴, ln(1 + δ) is within one unit of δ."""
     mantissa, twos = np.frexp(x.value)
     guess = np.asarray(np.log(np.asarray(mantissa, float)) + (twos + x.shift) * np.log(2), Long)
     near = _times(x, exp(Rounded(-guess)))
@@ -273,6 +289,7 @@ def weighted_total(x: Rounded, weights: Rounded) -> Rounded:
 
 
 def _product(x: Rounded) -> Rounded:
+    """Relative errors add, with one unit for each multiplication."""
     errors = (
         np.broadcast_to(x.error, x.value.shape).sum(axis=0) if np.ndim(x.error) else x.error * len(x.value)
     )

@@ -85,7 +85,8 @@ def multiply(x: Number, y: Number) -> Number:
         return Plain(product, y.error)
     exact = (_short(x.value) & _short(y.value)) | ((np.abs(x.value) == 0.5) & (np.abs(y.value) > TINY))
     carried = (np.abs(x.value) + x.error) * y.error + np.abs(y.value) * x.error
-    return Plain(product, carried + np.where(exact, 0.0, ULP * np.abs(product) + TINY))
+    underflow = np.minimum(x.error + y.error, TINY)  # of what is carried
+    return Plain(product, carried + np.where(exact, underflow, ULP * np.abs(product) + TINY))
 
 
 def log(x: Number) -> Plain:

@@ -14,6 +14,7 @@ from sympy import Expr
 
 from symbayes.evaluate.algebra import one_exponential, without_cancellation
 from symbayes.evaluate.program import plain
+from symbayes.notation import symbols_of
 
 Kind = Literal["plain", "geometric", "lower end", "upper end", "both ends"]
 Sides = tuple[tuple[float, float], ...]  # a box: the range of u on each axis
@@ -39,7 +40,8 @@ class Chart:
 
 
 def _axis(x: Expr, lo: Expr, hi: Expr, kind: Kind, place: int) -> tuple[Axis, Expr, Expr]:
-    """The axis, x on it, and dx/du."""
+    """The axis, x on it, and dx/du. Each map is monotone and onto; a geometric one has no value unless
+    the two ends have one sign."""
     w = sp.Symbol(f"·{place}", positive=True)
     line, half_line, unit = (Axis(w, *ends, x) for ends in [(-inf, inf), (-inf, 0.0), (0.0, 1.0)])
     if lo == -sp.oo and hi == sp.oo:
@@ -62,12 +64,14 @@ def _axis(x: Expr, lo: Expr, hi: Expr, kind: Kind, place: int) -> tuple[Axis, Ex
 
 @lru_cache(maxsize=256)
 def chart(integral: Expr, kinds: tuple[Kind, ...]) -> Chart:
-    """Inner limits may depend on outer variables, so the variables are changed from the inside out."""
+    """Inner limits may depend on outer variables, so the variables are changed from the inside out.
+    A normalising constant inside the integrand may bind the same symbol, and keeps it."""
     integrand, axes = one_exponential(plain(integral.function)), []
     points = [x for x, _, _ in integral.limits]
     for place, ((x, lo, hi), kind) in enumerate(zip(integral.limits, kinds, strict=True)):
         axis, point, jacobian = _axis(x, plain(lo), plain(hi), kind, place)
-        integrand = integrand.xreplace({x: point}) * jacobian
+        binders = {part: part for part in integrand.atoms(sp.Integral, sp.Sum) if x not in symbols_of(part)}
+        integrand = integrand.xreplace(binders | {x: point}) * jacobian
         points = [p.xreplace({x: point}) for p in points]
         axes.append(axis)
     return Chart(tuple(axes), without_cancellation(integrand), tuple(points))

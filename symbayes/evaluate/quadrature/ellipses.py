@@ -47,6 +47,7 @@ def cover(pieces: int, widest: float) -> Cover:
     met, centres, sides = map(np.array, zip(*squares, strict=True))
     met = np.append(met, widest)
     counts = np.flatnonzero((np.diff(met) > 0) & (met[1:] > 1.1)) + 1
+    # A square lies within its side times √½ < 0.7072 of its centre. The margin on ρ covers its rounding.
     return Cover(centres, sides * 0.7072, counts, met[counts] * (1 - 1e-9))
 
 

@@ -35,8 +35,9 @@ def kernel(chart: Chart) -> tuple[Expr, Chart]:
 def _paired(product: Expr) -> Expr:
     """Aᵖ (λA + ρ)^q as λ^q A^(p + q) (1 + ρ/λA)^q, where p and q are large and cancel.
 
-    Apart, each power changes as fast as the sample is large; together they do not. Where the identity
-    fails, because A or λ is negative, the right side has no real value.
+    Apart, each power changes as fast as the sample is large; together they do not. The identity needs
+    A > 0, and λ^q to have a value. A is a line in a positive variable, so the constant factor is given no
+    value in a row where its slope or its intercept is not positive. That row is done alone.
     """
     factors = sp.Mul.make_args(product)
     powers = [f for f in factors if f.is_Pow and nt.is_constant(f.exp) and len(nt.parameters_of(f)) == 1]
@@ -47,11 +48,14 @@ def _paired(product: Expr) -> Expr:
             continue
         lines = linear(a, x), linear(b, x)
         if a.is_Add and b.is_Add and lines[0] and lines[1] and lines[1][0] != 0:
+            if any(c.could_extract_minus_sign() or c == 0 for c in lines[0]):
+                continue
             ratio = lines[1][0] / lines[0][0]
             rest = sp.expand_mul(lines[1][1] - ratio * lines[0][1])
             if not rest.could_extract_minus_sign():  # the other order may do without a difference
                 pair = ratio**q * a ** sp.expand_mul(p + q) * (1 + rest / ratio / a) ** q
-                return sp.Mul(*(f for f in factors if f not in (first, second))) * pair
+                positive = sp.Mul(*map(nt.Positive, lines[0]))
+                return sp.Mul(*(f for f in factors if f not in (first, second))) * pair / positive
     return product
 
 

@@ -47,7 +47,9 @@ def tensor_rule(
     step, total = max(1, NODES_AT_ONCE // prod(map(len, nodes[1:])) // max(1, rows)), 0
     for part in (slice(i, i + step) for i in range(0, len(nodes[0]), step)):
         grid = np.ix_(nodes[0][part], *nodes[1:])
-        values = np.broadcast_to(np.asarray(f(*grid), object), [rows] * bool(rows) + [x.size for x in grid])
+        values = np.broadcast_to(
+            np.asarray(f(*grid), object), ([rows] if rows else []) + [x.size for x in grid]
+        )
         for w in reversed([weights[0][part], *weights[1:]]):
             values = values.dot(w)
         total += values
@@ -96,7 +98,7 @@ def extended_rule(plan: Plan, evaluator: Evaluator) -> Rule:
     def rule(sides: Sides, points: Sequence[int]) -> arb:
         step = max(1, FLOATS_AT_ONCE // prod(points[1:]) // min(plan.f.breadth, extended.ROWS_AT_ONCE))
         try:
-            with precision(96), np.errstate(all="raise"):
+            with extended.vouched():
                 (x, *nodes), (w, *weights) = zip(*map(along, count(), sides, points), strict=True)
                 parts = (slice(i, i + step) for i in range(0, points[0], step))
                 return sum((slab([x[part], *nodes], [w[part], *weights]) for part in parts), arb(0))

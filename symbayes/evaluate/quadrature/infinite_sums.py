@@ -10,6 +10,7 @@ from sympy import Expr
 from symbayes.errors import Divergent
 from symbayes.evaluate.algebra import terms_of
 from symbayes.evaluate.arithmetics.envelopes import INF, Envelopes
+from symbayes.evaluate.arithmetics.majorants import absolute
 from symbayes.evaluate.closed import Closed
 from symbayes.evaluate.enclosure import Enclosure, Estimated, Proved
 from symbayes.evaluate.functions import function_of
@@ -54,20 +55,25 @@ def _tail_by_terms(term: Expr, index: Expr, start: int, closed: Closed) -> arb:
 
 
 def _tail(term: Expr, index: Expr, start: int, closed: Closed) -> arb:
-    """A bound on Σ|t(i)| from i = start on: by a geometric series, or else by an integral."""
-    arithmetic = Envelopes()
-    arithmetic.starts = [arb(start).log().mid().fmpq()]
-    indexes = ray(arb(start), [1])
+    """A bound on Σ|t(i)| from i = start on.
+
+    If |t(i + 1)/t(i)| ≤ q < 1 it is |t(start)|/(1 − q). If |t(x)| ≤ c (x/start)ʳ with r < −1, the integral
+    test gives c (1 + start/|r + 1|). The sum diverges if its terms do not shrink, or keep one sign and are
+    at least a multiple of 1/x.
+    """
+    arithmetic, indexes = Envelopes([arb(start).log().mid().fmpq()]), ray(arb(start), [1])
     if (ratio := term_ratio(term, index)) is not None:
-        lo, hi = arithmetic.flat(function_of(ratio, [index], arithmetic, closed)(indexes))
+        lo, hi = arithmetic.flat(absolute(function_of(ratio, [index], arithmetic, closed)(indexes)))
         first = abs(arb(closed(term, {index: fmpq(start)})))
-        if lo >= 0 and hi < 1:
+        if hi < 1:
             return (first / (1 - hi)).upper()
         if lo >= 1 and first > 0:
             raise Divergent(f"the sum over {index.name} diverges")
-    lower, upper = function_of(for_envelopes(term), [index], arithmetic, closed)(indexes)
+    lower, upper = absolute(function_of(for_envelopes(term), [index], arithmetic, closed)(indexes))
     flat = (fmpq(0), fmpq(0))
     if lower.c > 0 and arithmetic.floors(lower.growth or flat)[0] >= -1:
         raise Divergent(f"the sum over {index.name} diverges")
+    if upper.c.is_zero():
+        return arb(0)
     rate = arithmetic.ceilings(upper.growth or flat)[0]
-    return (upper.c * (1 - start / (rate + 1))).upper() if lower.c >= 0 and rate < -1 else INF
+    return (upper.c * (1 - start / (rate + 1))).upper() if rate < -1 else INF

@@ -82,7 +82,7 @@ def _share(
         before, left = len(left), left and failures(nodes, left)
         if len(left) > 8 + before // 8:
             kept[:] = [other for other in kept if other is not nodes]
-    waiting, patience = [left] * bool(left), 2 + len(left) // 8
+    waiting, patience = [left] if left else [], 2 + len(left) // 8
     while waiting and patience > 0:
         rows = waiting.pop()
         sample = many.taken_as(Many).some(rows[:: -(-len(rows) // SAMPLE[len(chart.axes) - 1])])
@@ -90,7 +90,7 @@ def _share(
         left = failures(fresh, rows) if fresh else rows
         if fresh and len(left) < len(rows):
             kept[MOST_LAYOUTS - 1 :] = [fresh]
-            waiting += [left] * bool(left)
+            waiting += [left] if left else []
         elif len(rows) > 1:
             waiting += _halves(chart, many, rows)
         patience -= 1 if len(left) > len(rows) - 4 else 0
@@ -129,7 +129,7 @@ def _reaches(ball: arb, bits: int) -> bool:
 def _sums_in_floats(f: Family, nodes: Layout) -> Array:
     """nan where the processor's floats cannot vouch for the rows."""
     if f.bits < extended.BITS:
-        with suppress(FloatingPointError, OverflowError), precision(96), np.errstate(all="raise"):
+        with suppress(FloatingPointError, OverflowError), extended.vouched():
             function = f.compiled(extended.with_log1p(f.expr), extended.Extended(1))
             rules = (
                 gauss.extended_nodes(f.axes[0], p.sides[0], p.points[0], (1, -1)) for p in nodes if p.points

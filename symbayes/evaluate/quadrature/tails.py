@@ -20,7 +20,8 @@ def ray(start: arb, slopes: Sequence[int]) -> Interval:
 
 def fans(k: int) -> list[list[Cone]]:
     """Ways to cut a corner with k unbounded sides into cones, in each of which it is settled whether,
-    say, σ outgrows μ or μ². The whole corner comes first."""
+    say, σ outgrows μ or μ². The whole corner comes first. A cone's edges are a basis of the
+    integer lattice, so it is the image of a corner under a map that keeps volumes."""
     whole: list[Cone] = [[[int(i == j) for i in range(k)] for j in range(k)]]
     if k == 2:
         return [whole, [*pairwise([(1, 0), (2, 1), (1, 1), (1, 2), (0, 1)])]]
@@ -33,8 +34,9 @@ def fans(k: int) -> list[list[Cone]]:
 def integral_over(
     f: Callable[..., Interval], arithmetic: Envelopes, axes: Sequence[Axis], sides: Sides
 ) -> tuple[arb, arb]:
+    """Bounds from below and above. The first is +∞, or the second −∞, only if the integral diverges."""
     open_sides = [j for j, (lo, hi) in enumerate(sides) if hi - lo == inf]
-    arithmetic.starts = [arb(min(map(abs, sides[j]))).fmpq() for j in open_sides]
+    arithmetic.starts = [arb(max(min(map(abs, sides[j])), 1)).fmpq() for j in open_sides]
 
     def over(cone: Cone) -> tuple[arb, arb]:
         inputs, volume = [], arb(1)
@@ -63,6 +65,7 @@ def integral_over(
 
 
 def _integral_above(end: End, volume: arb, arithmetic: Envelopes) -> arb:
+    """A shape lies between Π e^(r d) for its floors and for its ceilings, and ∫ e^(r d) is 1/|r| or ∞."""
     if end.c.is_zero() or not end.c.is_finite():
         return end.c
     growth = end.growth or (fmpq(0),) * (2 * len(arithmetic.starts))
