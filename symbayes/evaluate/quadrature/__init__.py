@@ -40,7 +40,7 @@ def enclose(part: Expr, evaluator: Evaluator, bits: int) -> Enclosure:
         )
     if nested.inner_parts(part):
         return nested.refined(
-            part, bits, lambda integral: _integral(integral, evaluator, bits, guessing=True)
+            part, evaluator, bits, lambda integral: _integral(integral, evaluator, bits, guessing=True)
         )
     return _integral(part, evaluator, bits)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 from sympy import Expr
 
 from symbayes import notation as nt
@@ -23,6 +23,7 @@ from symbayes.evaluate.program import Arithmetic
 from symbayes.evaluate.quadrature.charts import Chart, Sides
 from symbayes.evaluate.quadrature.growth import forms
 from symbayes.evaluate.quadrature.tails import integral_over
+from symbayes.precision import precision
 
 
 @lru_cache(maxsize=256)
@@ -121,10 +122,11 @@ class Integrand:
         return self.function(BALL_GRID)
 
     def log_values_in_balls(self, points: Sequence[Array]) -> Array:
-        """The same, slowly, at any size; nan where f has no value."""
-        values = self._on_balls(*self._inputs([np.frompyfunc(arb, 1, 1)(u) for u in points]))
-        sizes = (arb(x).abs_upper() for x in np.ravel(values))
-        return np.array([-inf if x == 0 else float(x.log()) if x.is_finite() else np.nan for x in sizes])
+        """The same, slowly, at any size; nan where f has no known value. A difference may cancel a few
+        powers of eᵘ, so the precision grows with u."""
+        with precision(ctx.prec + int(min(4 * np.abs(points).max(), 1024))):
+            values = self._on_balls(*self._inputs([np.frompyfunc(arb, 1, 1)(u) for u in points]))
+            return np.array([_log_size(arb(x)) for x in np.ravel(values)])
 
     @cached_property
     def _on_envelopes(self) -> list[Callable[..., Interval]]:
@@ -139,6 +141,14 @@ class Integrand:
             if below == INF or above == -INF or (below.is_finite() and above.is_finite()):
                 break
         return below, above
+
+
+def _log_size(x: arb) -> float:
+    """A ball around 0 tells nothing, unless it is Arb's own underflow."""
+    if x.is_zero():
+        return -inf
+    size = float(x.abs_upper().log()) if x.is_finite() else np.nan
+    return size if not x.contains(0) or size < -1e30 else np.nan
 
 
 _log_modulus = lru_cache(maxsize=256)(discs.log_modulus)

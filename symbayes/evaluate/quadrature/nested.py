@@ -4,7 +4,9 @@ A fixed rule takes its place, and is refined until the whole integral stops chan
 """
 
 from collections.abc import Callable
+from math import exp
 
+import numpy as np
 import sympy as sp
 from flint import arb, fmpq
 from sympy import Expr
@@ -12,9 +14,13 @@ from sympy import Expr
 from symbayes import notation as nt
 from symbayes.errors import OutOfReach
 from symbayes.evaluate.enclosure import Enclosure, Estimated
-from symbayes.evaluate.evaluator import residuals
+from symbayes.evaluate.evaluator import GUARD_BITS, Evaluator, residuals
+from symbayes.evaluate.quadrature.ascent import Points, climb
+from symbayes.evaluate.quadrature.charts import chart
+from symbayes.evaluate.quadrature.unconstrained import Unconstrained
 from symbayes.precision import precision
 
+INF = arb.pos_inf()
 LEVELS = range(3, 9)
 BY_ROW = (
     "A density's normalising constant has no closed form and differs from row to row, which is not supported."
@@ -30,17 +36,48 @@ def _endless(part: Expr) -> bool:
     return isinstance(part, sp.Integral) or part.limits[-1][2] == sp.oo
 
 
-def refined(integral: Expr, bits: int, enclose: Callable[[Expr], Enclosure]) -> Enclosure:
+def refined(
+    integral: Expr, evaluator: Evaluator, bits: int, enclose: Callable[[Expr], Enclosure]
+) -> Enclosure:
     parts, last = inner_parts(integral), None
     if any(nt.columns_of(part) or len(part.limits) > 1 or residuals(part.function) for part in parts):
         raise OutOfReach(BY_ROW)
     for level in LEVELS:
-        found = enclose(integral.xreplace({part: _rule(part, level, bits) for part in parts}))
-        ball = found.ball if last is None else found.ball + arb(0, abs(found.ball - last).upper())
-        if last is not None and (found.obstacle or ball.rel_accuracy_bits() >= bits - 9):
-            return Estimated(ball, found.obstacle)
-        last = found.ball.mid()
+        found = enclose(ruled := integral.xreplace({part: _rule(part, level, bits) for part in parts}))
+        with precision(bits + GUARD_BITS):
+            change = INF if last is None else abs(found.ball - last).upper()
+            ball, last = found.ball + arb(0, change), found.ball.mid()
+            reached = ball.rel_accuracy_bits()
+            if not found.ball.is_finite():
+                return Estimated(ball, found.obstacle)
+            settled = ball.is_finite() and (found.obstacle or reached >= bits - 9)
+            if settled or level == LEVELS[-1]:
+                missed = _missed(integral, ruled, evaluator.trusting, min(bits, max(reached, 4)), abs(last))
+                if settled and missed < 4 * ball.rad():
+                    return Estimated(ball + arb(0, missed), found.obstacle)
+                if not (ball := ball + arb(0, 4 * missed)).is_finite():
+                    break
     return Estimated(ball, "a normalising constant does not settle")
+
+
+def _missed(integral: Expr, ruled: Expr, evaluator: Evaluator, bits: int, size: arb) -> arb:
+    """What the fixed rule is known to miss, for its levels agree if they all miss a far peak or a tail.
+    At the integrand's peak, and at some points far apart, the inner part is done in full."""
+    with np.errstate(all="ignore"):
+        f = Unconstrained(ruled, evaluator.balls(bits))
+        directions = np.unique(np.vstack([np.eye(f.dimensions), np.ones(f.dimensions)]), axis=0)
+        spread = np.vstack([np.zeros(f.dimensions), *(r * directions for r in (-5, -2, 2, 5))])
+        ends, heights = climb(f.log_in_u, spread)
+    place = {axis.symbol: nt.Datum(f"·{j}") for j, axis in enumerate(f.chart.axes)}
+    whole = chart(integral, ("both ends",) * f.dimensions).integrand
+
+    def gap(u: Points) -> arb:
+        at = evaluator.extended({w: arb(exp(x)).fmpq() for w, x in zip(place.values(), u, strict=True)})
+        true, fixed = (at.enclose(e.xreplace(place), bits).ball for e in (whole, f.chart.integrand))
+        return (true - fixed).abs_lower() if true.is_finite() else INF
+
+    peak = gap(ends[heights.argmax()]) * size / arb(heights.max()).exp()
+    return (peak + 3**f.dimensions * sum(map(gap, spread))).upper()
 
 
 def _rule(part: Expr, level: int, bits: int) -> Expr:

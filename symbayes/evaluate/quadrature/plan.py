@@ -12,6 +12,7 @@ import numpy as np
 
 from symbayes import progress
 from symbayes.evaluate.quadrature import ellipses
+from symbayes.evaluate.quadrature.guesses import guess, is_last_sight
 from symbayes.evaluate.quadrature.integrand import Integrand
 from symbayes.evaluate.quadrature.survey import Box, Survey
 
@@ -19,6 +20,7 @@ MAX_BOXES = 30_000
 MAX_OPERATIONS = 1e9
 FARTHEST = 2.0**32  # in u, for a tail that has a finite bound
 FARTHEST_UNBOUNDED = 1024.0  # and for one that has none yet
+PATIENCE = 2000  # boxes spent on bounds before one near the origin is guessed; at a distance u, 1/u² as many
 
 
 class Unbounded(Exception):
@@ -26,7 +28,7 @@ class Unbounded(Exception):
 
 
 class Plan:
-    """With `guessing`, a part that has no finite bound is judged by sampled values, and nothing is proved."""
+    """With `guessing`, a part that resists bounds is judged by sampled values, and nothing is proved."""
 
     LIMIT = "the work limit for dividing the domain was reached"
 
@@ -133,7 +135,7 @@ class Plan:
         return (
             not box.peak > tolerance + 2
             or (box.upper == inf and min(hi - lo for lo, hi in box.sides) < 2**-8)
-            or self.guessing
+            or self._may_guess(box)
         )
 
     def _unmirrored(self, boxes: list[Box]) -> list[Box]:
@@ -147,6 +149,8 @@ class Plan:
         for box in boxes:
             if box.envelope is None and (box.upper == inf or len(boxes) < 500):
                 self._envelop(box)
+            if box.upper == inf and self.guessing:
+                box.upper = guess(self.f, box)
             if box.upper == inf:
                 raise Unbounded(obstacle)
         self.boxes += boxes
@@ -154,8 +158,15 @@ class Plan:
 
     def _envelop(self, box: Box) -> None:
         self.survey.envelop(box)
-        if self.guessing and box.upper > self.scale:
-            box.upper = min(box.upper, self.survey.guess(box))
+        if self._may_guess(box) and box.upper > self.scale:
+            box.upper = min(box.upper, guess(self.f, box))
+
+    def _may_guess(self, box: Box) -> bool:
+        """Samples miss a narrow peak, and bounds do not. So bounds go on for as long as they are cheap."""
+        distance = max(max(lo, -hi, 1) for lo, hi in box.sides)
+        return self.guessing and (
+            self.made * distance**2 > PATIENCE or (bool(box.unbounded) and is_last_sight(self.f, box))
+        )
 
     def _open_side(self, box: Box) -> int:
         """Push a tail further out, unless it is the width of the other sides that spoils its bound."""

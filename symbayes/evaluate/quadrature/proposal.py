@@ -1,15 +1,13 @@
 """A density that resembles a given one, and that is easy to draw from: Student's t around each mode."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import optimize, special
 
-from symbayes import progress
 from symbayes.evaluate.arithmetics.taylor import Array
-
-LogDensity = Callable[[Array], Array]  # of points, one in each row
+from symbayes.evaluate.quadrature.ascent import LogDensity, Peak
 
 MOST_STAGES = 400
 MOVES = 10  # of each particle at each stage
@@ -30,8 +28,7 @@ def tempered(log_f: LogDensity, log_start: LogDensity, x: Array, random: np.rand
     that holds a fair share of the mass."""
     beta, (size, d) = 0.0, x.shape
     f, start = log_f(x), log_start(x)
-    for stage in range(MOST_STAGES):
-        progress.advance("finding the modes", stage)
+    for _ in range(MOST_STAGES):
         if not (alive := f > -np.inf).any():
             return None
         step = _cooling(f[alive] - start[alive], 1 - beta)
@@ -82,6 +79,19 @@ class Proposal:
         for _ in range(rounds):
             fit = _fitted(x, weights * special.softmax(fit._log_parts(x), axis=0))
         return fit
+
+    def with_peaks(self, peaks: Sequence[Peak], share: float) -> "Proposal":
+        """Laplace's approximations take a share, by their masses. The highest peak has at least a tenth."""
+        if not peaks:
+            return self
+        shares = 0.9 * normalised([peak.log_mass for peak in peaks])
+        shares[np.argmax([peak.height for peak in peaks])] += 0.1
+        kept = [peak for peak, part in zip(peaks, shares, strict=True) if part > 1e-6]
+        return Proposal(
+            normalised(np.log(np.append((1 - share) * self.shares, share * shares[shares > 1e-6]))),
+            np.vstack([self.centres, [peak.centre for peak in kept]]),
+            np.vstack([self.roots, [peak.root for peak in kept]]),
+        )
 
     def log_density(self, x: Array) -> Array:
         return special.logsumexp(self._log_parts(x), axis=0)

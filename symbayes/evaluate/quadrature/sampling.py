@@ -1,105 +1,113 @@
-"""An integral in too many dimensions for a proof: importance sampling on scrambled Sobol points."""
+"""An integral in too many dimensions for a proof: importance sampling on scrambled Sobol points.
 
-from math import inf
+A sample cannot show a mode that its proposal lacks. So there are several runs, which share no random number.
+Each finds its own modes, by climbing and by tempering, and fits its own proposal.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
-import sympy as sp
 from flint import arb
 from scipy import special
 from scipy.stats import qmc
 from sympy import Expr
 
-from symbayes import notation as nt
 from symbayes import progress
-from symbayes.evaluate.arithmetics import floats
-from symbayes.evaluate.arithmetics.taylor import Array
 from symbayes.evaluate.closed import Closed
 from symbayes.evaluate.enclosure import Enclosure, Estimated
-from symbayes.evaluate.functions import function_of
-from symbayes.evaluate.quadrature.charts import chart
+from symbayes.evaluate.quadrature.ascent import Peak, Points, climb, distinct_peaks
 from symbayes.evaluate.quadrature.proposal import Proposal, efficiency, normalised, tempered
+from symbayes.evaluate.quadrature.unconstrained import Unconstrained
 
-PARTICLES, PARTS = 2048, 10
-SCRAMBLES, POINTS = 16, 1 << 13
+RUNS, SCRAMBLES, POINTS = 4, 4, 1 << 13
+PARTICLES, PARTS, FITS = 512, 8, 3
+CLIMBS, MOST_PEAKS = (24, 72, 288, 768), 32  # of one run; it climbs from more points while it finds new peaks
+CLIMBING_OPERATIONS = 1e9  # of one run
+SPREADS = 0.1, 0.5, 1.5, 1.5, 1.5, 4.0  # of its starts, in u; 1.5 is about even over a finite range
+DRAWS = 16  # of which the highest is a start
 STANDARD_ERRORS = 5
-WIDE = 4.0  # the sd of the first particles, in the logarithm of each parameter's size
-AT_ONCE = 1024
 
 
-class Unconstrained:
-    """The integrand on all of ℝᵈ. A parameter that already runs over the whole line is left as it is,
-    so that a straight ridge stays straight."""
-
-    def __init__(self, integral: Expr, closed: Closed) -> None:
-        line = chart(integral, ("both ends",) * len(integral.limits))
-        self.whole = np.array([(lo, hi) == (-sp.oo, sp.oo) for _, lo, hi in integral.limits])
-        symbols, arithmetic = [axis.symbol for axis in line.axes], floats.Floats(1)
-        self._log, self._sign = (
-            function_of(e, symbols, arithmetic, closed)
-            for e in (floats.logarithm(line.integrand), _sign(line.integrand))
-        )
-
-    def _inputs(self, x: Array) -> Array:
-        return np.exp(np.where(self.whole, np.arcsinh(x), x)).T
-
-    def _stretch(self, x: Array) -> Array:
-        return np.log(np.hypot(1, x[:, self.whole])).sum(axis=1)
-
-    def log_size(self, x: Array) -> Array:
-        values = np.concatenate(
-            [self._log(*self._inputs(x[i : i + AT_ONCE])) for i in range(0, len(x), AT_ONCE)]
-        )
-        return np.where(np.isfinite(values), values - self._stretch(x), -inf)
-
-    def sign(self, x: Array) -> Array:
-        return np.nan_to_num(self._sign(*self._inputs(x)))
-
-    def scattered(self, random: np.random.Generator) -> Array:
-        u = random.normal(0, WIDE, (PARTICLES, len(self.whole)))
-        return np.where(self.whole, np.sinh(u), u)
-
-    def log_scatter(self, x: Array) -> Array:
-        return -np.square(np.where(self.whole, np.arcsinh(x), x)).sum(axis=1) / (2 * WIDE**2) - self._stretch(
-            x
-        )
-
-
-def _sign(expr: Expr) -> Expr:
-    """Factor by factor, since the product itself may underflow. Densities are never negative."""
-    if expr.is_Mul:
-        return sp.Mul(*map(_sign, expr.args))
-    if isinstance(expr, sp.exp | nt.Gamma | nt.Prod) or expr.is_positive:
-        return sp.S.One
-    return _sign(expr.base) ** expr.exp if expr.is_Pow else 1 - 2 * nt.Positive(-expr)
+@dataclass(frozen=True)
+class Run:
+    log_weights: Points  # a row for each scramble
+    signs: Points
+    summit: Points  # the highest point known
+    known: float  # its height
+    sampled: float  # the greatest height in the sample
 
 
 def estimate(integral: Expr, closed: Closed, seed: int = 0) -> Enclosure:
-    """The error is some standard errors of the independent scrambles, plus the largest single term."""
-    f, random, d = Unconstrained(integral, closed), np.random.default_rng(seed), len(integral.limits)
+    """The error holds every run, and some standard errors of the scrambles, plus the largest single term."""
+    f, runs = Unconstrained(integral, closed), []
 
-    def sample(proposal: Proposal) -> tuple[Array, Array]:
-        x = proposal.points(qmc.Sobol(d + 2, rng=random).random(POINTS) + 2.0**-31)
-        return x, f.log_size(x) - proposal.log_density(x)
+    def failure(cause: str) -> Enclosure:
+        return Estimated(arb.nan(), f"in {f.dimensions} dimensions, {cause}")
 
     with np.errstate(all="ignore"):
-        particles = tempered(f.log_size, f.log_scatter, f.scattered(random), random)
-        if particles is None:
-            return Estimated(arb.nan(), f"no mode was found in {d} dimensions")
-        proposal = Proposal.around(particles, PARTS, random)
-        proposal = proposal.improved(particles, np.ones(PARTICLES), 12)
-        for _ in range(8):
-            x, logs = sample(proposal)
-            if efficiency(logs) > 0.7:
-                break
-            cap = special.logsumexp(logs) - np.log(POINTS) / 2  # so that a few points cannot decide the fit
-            proposal = proposal.improved(x, normalised(np.minimum(logs, cap)), 3)
-        rounds = []
-        for scramble in range(SCRAMBLES):
-            progress.advance("sampling", scramble, SCRAMBLES)
-            x, logs = sample(proposal)
-            rounds.append((logs, f.sign(x) + np.zeros(POINTS)))
-        logs, signs = map(np.array, zip(*rounds, strict=True))
-        means = np.mean(signs * np.exp(logs - logs.max()), axis=1)
-    error = STANDARD_ERRORS * means.std(ddof=1) / SCRAMBLES**0.5 + 1 / logs.size
-    ball = arb(float(means.mean()), float(error)) * arb(float(logs.max())).exp()
-    return Estimated(ball, f"sampling in {d} dimensions reaches no more")
+        for i, random in enumerate(np.random.default_rng(seed).spawn(RUNS)):
+            progress.advance("sampling", i, RUNS)
+            if (run := _run(f, random)) is None:
+                return failure("no mode was found")
+            if not f.falls_off(f.u_of(run.summit)):
+                return failure("the integrand does not fall off, and its integral may diverge")
+            runs.append(run)
+    # Half of a normal sample is within d/2 of the mode's height.
+    if max(run.known for run in runs) > min(run.sampled for run in runs) + f.dimensions / 2 + 2:
+        return failure("sampling missed a higher point than any that it drew")
+    logs, signs = np.array([run.log_weights for run in runs]), np.array([run.signs for run in runs])
+    means = np.mean(signs * np.exp(logs - logs.max()), axis=2)
+    variances, gaps = means.var(axis=1, ddof=1), np.abs(means.mean(axis=1) - means.mean())
+    error = STANDARD_ERRORS * np.sqrt(variances.mean() / means.size) + 1 / logs.size
+    if gaps.max() > np.sqrt(RUNS) * error:
+        return failure("independent runs of the sampler disagree")
+    ball = arb(float(means.mean()), float(max(error, gaps.max()))) * arb(float(logs.max())).exp()
+    return Estimated(ball, f"sampling in {f.dimensions} dimensions reaches no more")
+
+
+def _run(f: Unconstrained, random: np.random.Generator) -> Run | None:
+    def sample(proposal: Proposal) -> tuple[Points, Points, Points]:
+        x = proposal.points(qmc.Sobol(f.dimensions + 2, rng=random).random(POINTS) + 2.0**-31)
+        return x, (heights := f.log_size(x)), heights - proposal.log_density(x)
+
+    particles = tempered(f.log_size, f.log_scatter, f.scattered(random, PARTICLES), random)
+    if particles is None:
+        return None
+    peaks, summit, known = _peaks(f, particles[:: PARTICLES // 8], random)
+    proposal = Proposal.around(particles, PARTS, random).improved(particles, np.ones(PARTICLES), 6)
+    proposal = proposal.with_peaks(peaks, 0.5)
+    for _ in range(FITS):
+        x, _, logs = sample(proposal)
+        if efficiency(logs) > 0.7:
+            break
+        cap = special.logsumexp(logs) - np.log(len(x)) / 2  # so that a few points cannot decide the fit
+        proposal = proposal.improved(x, normalised(np.minimum(logs, cap)), 3)
+    proposal = proposal.with_peaks(peaks, 0.05)  # a fit drops what has little mass, however high it is
+    xs, heights, logs = map(np.array, zip(*(sample(proposal) for _ in range(SCRAMBLES)), strict=True))
+    return Run(logs, np.array([*map(f.sign, xs)]), summit, known, float(heights.max()))
+
+
+def _peaks(
+    f: Unconstrained, particles: Points, random: np.random.Generator
+) -> tuple[list[Peak], Points, float]:
+    """The peaks, and the highest point reached. By Boender and Rinnooy Kan's rule, w peaks are likely to be
+    all that there are once they have come from more than 2w² + 3w + 2 starts."""
+    limit, (x, heights) = f.operations + CLIMBING_OPERATIONS, climb(f.log_size, particles)
+    floor = heights.min() - 100
+
+    def gentle(points: Points) -> Points:
+        """Far down, a log-density may itself fall exponentially, which Newton's steps climb slowly."""
+        values = f.log_size(points)
+        return np.where(values > floor, values, floor - 100 * np.log1p((floor - values) / 100))
+
+    for count in CLIMBS:
+        spreads = random.choice(SPREADS, (count, 1, 1))
+        drawn = f.x_of(random.normal(0, spreads, (count, DRAWS, f.dimensions)))
+        best = f.log_size(drawn.reshape(-1, f.dimensions)).reshape(count, DRAWS).argmax(axis=1)
+        ends = climb(gentle, drawn[np.arange(count), best])[0]
+        x, heights = np.vstack([x, ends]), np.append(heights, f.log_size(ends))
+        w = len(peaks := distinct_peaks(f.log_size, x, heights, MOST_PEAKS))
+        lowest = min((peak.height for peak in peaks), default=heights.max())
+        if np.sum(heights[len(particles) :] > lowest - 1) > 2 * w * w + 3 * w + 2 or f.operations > limit:
+            break
+    return peaks, x[heights.argmax()], float(heights.max())

@@ -113,19 +113,6 @@ class Survey:
             bound = -inf if size.is_zero() else float(ceiling(max(float(size.log().upper()), -1e300)))
             box.upper = min(box.upper, bound)
 
-    def guess(self, box: Box) -> float:
-        """A likely `upper`, from sampled values. For a tail they are taken where it begins."""
-        sides = (
-            (1.5 * hi, hi) if lo == -inf else (lo, 1.5 * lo if hi == inf else hi) for lo, hi in box.sides
-        )
-        near = Box(tuple(sides))
-        points = self._grid([near], [np.linspace(-1, 1, 9)] * self.dimensions)[0]
-        values = self.f.log_values(points)
-        if not np.isfinite(values).all():  # floats overflow and underflow where the integrand does not
-            values = self.f.log_values_in_balls(points)
-        # A lone point with no value is a singular end. A box with none at all is unknown.
-        return inf if np.isnan(values).all() else float(np.nanmax(values)) + near.log_volume + 4
-
     def _grid(self, boxes: Sequence[Box], offsets: Sequence[Array]) -> tuple[list[Array], list[Array]]:
         """Points at these offsets in [−1, 1] along each axis of each box, and the half-widths."""
         lo, hi = np.array([box.sides for box in boxes]).T.reshape(
