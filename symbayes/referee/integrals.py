@@ -59,7 +59,7 @@ class Integral:
             self.windows = self._windows()
         except OverBudget:
             self._visited = []
-            runs = self.runs(budget=np.inf)
+            runs = self.runs(np.inf, strict=True)
             self._samples = [sampling.sample(factor, effort.draws, run) for run in runs]
             self._keep(self._samples[0].points, self._samples[0].ln_weights, 10 * KEPT)
             self.value = pooled(self.weighted(lambda _: np.ones(1)))
@@ -76,11 +76,15 @@ class Integral:
             heights
         )
 
-    def runs(self, budget: float | None = None) -> list[Run]:
+    def runs(self, budget: float | None = None, strict: bool = False) -> list[Run]:
+        """Only the evidence's are strict: a search may meet the one point at which a formula is 0/0."""
         wide, effort = int(self.factor.depth > 1), self.effort
         panels, tolerance = effort.panels[wide], effort.tolerances[wide]
         budget = budget or effort.budget
-        return [Run(second, effort.seed, panels, tolerance, budget, self.windows) for second in (False, True)]
+        return [
+            Run(second, effort.seed, panels, tolerance, budget, self.windows, strict)
+            for second in (False, True)
+        ]
 
     def _windows(self) -> dict[str, Array]:
         """Where the mass of a long range lies, each integer is looked at: a weight may single it out."""
@@ -102,7 +106,7 @@ class Integral:
         if self.factor.depth > 2 or self._least_work() > self.effort.budget:
             raise OverBudget("its integral has too many dimensions for quadrature")
         found, faults, keep = [], [], None if weight else self._keep
-        for run in self.runs():
+        for run in self.runs(strict=not weight):
             try:
                 value, error = nested(self.factor, {}, np.zeros(1), run, weight, keep=keep)
                 found.append((value[0], error[0]))

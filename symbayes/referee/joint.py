@@ -111,7 +111,7 @@ class Factor:
         if len(x) != (law.parts or len(ln)):
             raise Invalid(f"line {draw.law.line} joins lists of different lengths")
         for cause, where in reader.faults:
-            if (where & alive).any():
+            if scope.run.strict and (where & alive).any():
                 raise Invalid(f"in line {draw.law.line}, {cause} where the prior is above 0")
         if (np.isnan(ln) & alive).any() and not self.continuous:
             raise NoRoute(f"SciPy has no density for line {draw.law.line}")

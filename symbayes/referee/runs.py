@@ -49,6 +49,7 @@ class Run:
     tolerance: float = 1e-11
     budget: float = 1e8
     windows: dict[str, Array] = field(default_factory=dict)  # ends of short runs of a coordinate's integers
+    strict: bool = True  # an argument outside its domain is a fault, and not just a point of density 0
     constants: dict[Node, Array] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
