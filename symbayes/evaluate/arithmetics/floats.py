@@ -25,7 +25,7 @@ class LogPower(nt.Internal):
 
 
 class LogSum(nt.Internal):
-    """The logarithm of a sum, from the logarithms of its terms."""
+    """ln|a sum|, from the sign and the logarithm of each term in turn."""
 
 
 class LogPhi(nt.Internal):
@@ -54,14 +54,20 @@ def logarithm(expr: Expr) -> Expr:
         return LogGamma(sp.Add(*expr.args)) - LogGamma(expr.args[0])
     if isinstance(expr, nt.Phi):
         return LogPhi(*expr.args)
-    if expr.is_Add and expr.has(sp.exp) and all(map(_looks_positive, expr.args)):
-        return LogSum(*map(logarithm, expr.args))
+    if expr.is_Add and expr.has(sp.exp):
+        return LogSum(*(part for term in expr.args for part in (sign(term), logarithm(term))))
     return LogPower(expr, 1)
 
 
-def _looks_positive(term: Expr) -> bool:
-    factors = sp.Mul.make_args(term)
-    return not term.could_extract_minus_sign() and all(f.is_positive or not f.is_Symbol for f in factors)
+def sign(expr: Expr) -> Expr:
+    """±1, factor by factor, since the product itself may underflow. A product over rows is a likelihood."""
+    if expr.is_Mul:
+        return sp.Mul(*map(sign, expr.args))
+    if isinstance(expr, sp.exp | nt.Gamma | nt.Phi | nt.Prod) or (expr.is_Atom and expr.is_positive):
+        return sp.S.One
+    if expr.is_Add and all(sign(term) == 1 for term in expr.args):
+        return sp.S.One
+    return sign(expr.base) ** expr.exp if expr.is_Pow else 1 - 2 * nt.Positive(-expr)
 
 
 def _special(name: str) -> Callable[..., Any]:
@@ -76,6 +82,12 @@ def _special(name: str) -> Callable[..., Any]:
 def _normal_mass(lo: Any, hi: Any) -> Any:
     phi = _special("ndtr")
     return np.where(lo + hi > 0, phi(-lo) - phi(-hi), phi(hi) - phi(lo))
+
+
+def _log_sum(*parts: Any) -> Any:
+    top = np.nan_to_num(reduce(np.maximum, parts[1::2]))
+    terms = (s * np.exp(x - top) for s, x in zip(parts[::2], parts[1::2], strict=True))
+    return top + np.log(np.abs(reduce(add, terms)))
 
 
 def _log_power(base: Any, exponent: Any) -> Any:
@@ -109,7 +121,7 @@ class Floats(Arithmetic):
         LogGamma: _special("gammaln"),
         LogPhi: _special("log_ndtr"),
         LogPower: _log_power,
-        LogSum: lambda *logs: reduce(np.logaddexp, logs),
+        LogSum: _log_sum,
         **{indicator: lambda x, test=test: 1.0 * test(x) for indicator, test in TESTS.items()},
     }
 

@@ -29,10 +29,7 @@ def enclose(part: Expr, evaluator: Evaluator, bits: int) -> Enclosure:
         name = part.limits[-1][0].name
         raise OutOfReach(f"{name} has no fixed end, inside a sum over another parameter. Truncate its prior.")
     if isinstance(part, sp.Sum):
-        from symbayes.evaluate.quadrature.infinite_sums import enclose_sum
-
-        with precision(bits + GUARD_BITS):
-            return enclose_sum(part, evaluator.balls(bits), bits)
+        return _sum(part, evaluator, bits)
     if len(part.limits) > MAX_DIMENSIONS:
         raise OutOfReach(
             f"{len(part.limits)} parameters are left that no rule integrates out, past the limit of "
@@ -45,9 +42,25 @@ def enclose(part: Expr, evaluator: Evaluator, bits: int) -> Enclosure:
     return _integral(part, evaluator, bits)
 
 
+def _sum(part: Expr, evaluator: Evaluator, bits: int) -> Enclosure:
+    with precision(bits + GUARD_BITS):
+        if evaluator.engine == "mpmath":
+            from symbayes.evaluate.quadrature.estimate.sums import estimate_sum
+
+            return estimate_sum(part, evaluator.balls(bits), bits)
+        from symbayes.evaluate.quadrature.infinite_sums import enclose_sum
+
+        return enclose_sum(part, evaluator.balls(bits), bits)
+
+
 def _integral(part: Expr, evaluator: Evaluator, bits: int, guessing: bool = False) -> Enclosure:
     if len(part.limits) > MAX_PROVED_DIMENSIONS:
         return _sampled(part, evaluator)
+    if evaluator.engine == "mpmath":
+        from symbayes.evaluate.quadrature.estimate.integrals import estimate_integral
+
+        with precision(bits + GUARD_BITS):
+            return estimate_integral(part, evaluator.balls(bits), bits)
     found = _by_rules(part, evaluator, bits, guessing)
     starved = found.obstacle in (gauss.LIMIT, Plan.LIMIT) and found.ball.rel_accuracy_bits() < 8
     return _sampled(part, evaluator) if starved and len(part.limits) > 1 else found
@@ -69,13 +82,7 @@ def _by_rules(integral: Expr, evaluator: Evaluator, bits: int, guessing: bool) -
         except Unbounded as trouble:
             return Estimated(arb.nan(), str(trouble))
     with precision(bits + GUARD_BITS):
-        if evaluator.engine == "auto":
-            return gauss.integrate(plan, gauss.arb_rule(plan, evaluator))
-        from symbayes.evaluate.quadrature.estimate import mpmath_rule
-
-        f.closed = evaluator.balls(bits)
-        found = gauss.integrate(plan, mpmath_rule(plan))
-        return Estimated(found.ball, found.obstacle)
+        return gauss.integrate(plan, gauss.arb_rule(plan, evaluator))
 
 
 def _plan(f: Integrand, bits: int) -> Plan:

@@ -19,41 +19,17 @@ from symbayes.evaluate.quadrature import ellipses
 from symbayes.evaluate.quadrature.charts import Axis, Sides
 from symbayes.evaluate.quadrature.cores import summed
 from symbayes.evaluate.quadrature.plan import Plan
+from symbayes.evaluate.quadrature.rules import legendre, tensor_rule
 from symbayes.evaluate.quadrature.survey import Box
 from symbayes.precision import precision
 
 MAX_OPERATIONS = 2e9  # counted at 512 bits or fewer; longer numbers count for more
-NODES_AT_ONCE, FLOATS_AT_ONCE = 20_000, 40_000
+FLOATS_AT_ONCE = 40_000
 SPARED_BITS = 8  # floats may fall this far short: they are so much cheaper that a second attempt is worth it
 LIMIT = "the work limit for quadrature was reached"
 
 Rule = Callable[[Sides, Sequence[int]], arb]
 Schedule = Mapping[Box, Sequence[int]]  # the points along each axis, for the boxes that get a rule
-
-
-@lru_cache(maxsize=256)
-def legendre(n: int, bits: int) -> tuple[Array, Array]:
-    """Nodes and weights on [−1, 1], as balls."""
-    with precision(bits):
-        half = [arb.legendre_p_root(n, k, weight=True) for k in range((n + 1) // 2)]
-        nodes, weights = zip(*half, *((-x, w) for x, w in half[: n // 2]), strict=True)
-    return np.array(nodes, object), np.array(weights, object)
-
-
-def tensor_rule(
-    f: Callable[..., Any], nodes: Sequence[Array], weights: Sequence[Array], rows: int = 0
-) -> Any:
-    """With `rows`, f has an axis of that length in front, and so has the result."""
-    step, total = max(1, NODES_AT_ONCE // prod(map(len, nodes[1:])) // max(1, rows)), 0
-    for part in (slice(i, i + step) for i in range(0, len(nodes[0]), step)):
-        grid = np.ix_(nodes[0][part], *nodes[1:])
-        values = np.broadcast_to(
-            np.asarray(f(*grid), object), ([rows] if rows else []) + [x.size for x in grid]
-        )
-        for w in reversed([weights[0][part], *weights[1:]]):
-            values = values.dot(w)
-        total += values
-    return total
 
 
 def scaled_nodes(

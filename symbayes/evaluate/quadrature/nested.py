@@ -71,12 +71,13 @@ def _missed(integral: Expr, ruled: Expr, evaluator: Evaluator, bits: int, size: 
     place = {axis.symbol: nt.Datum(f"·{j}") for j, axis in enumerate(f.chart.axes)}
     whole = chart(integral, ("both ends",) * f.dimensions).integrand
 
-    def gap(u: Points) -> arb:
+    def gap(u: Points, relative: bool = False) -> arb:
         at = evaluator.extended({w: arb(exp(x)).fmpq() for w, x in zip(place.values(), u, strict=True)})
         true, fixed = (at.enclose(e.xreplace(place), bits).ball for e in (whole, f.chart.integrand))
-        return (true - fixed).abs_lower() if true.is_finite() else INF
+        known = (true - fixed).abs_lower() if true.is_finite() else INF
+        return known / abs(true).max(abs(fixed)) if relative and 0 < known < INF else known
 
-    peak = gap(ends[heights.argmax()]) * size / arb(heights.max()).exp()
+    peak = gap(np.clip(ends[heights.argmax()], -700, 700), relative=True) * size
     return (peak + 3**f.dimensions * sum(map(gap, spread))).upper()
 
 

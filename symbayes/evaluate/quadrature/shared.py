@@ -28,6 +28,7 @@ from symbayes.evaluate.quadrature import BOUND_BITS, chart_kinds, ellipses, gaus
 from symbayes.evaluate.quadrature.charts import Chart, Sides, chart
 from symbayes.evaluate.quadrature.family import Family, kernel
 from symbayes.evaluate.quadrature.layout import Layout, Panel, layout
+from symbayes.evaluate.quadrature.rules import tensor_rule
 from symbayes.evaluate.quadrature.survey import Box, ceiling
 from symbayes.precision import precision
 
@@ -142,7 +143,7 @@ def _sums_in_floats(f: Family, nodes: Layout) -> Array:
 def _sums_in_balls(f: Family, nodes: Layout) -> Array:
     function = f.function(BALL_GRID)
     rules = (gauss.scaled_nodes(f.axes, panel.sides, panel.points) for panel in nodes if panel.points)
-    return sum(gauss.tensor_rule(function, *rule, f.breadth) for rule in rules) + np.full(f.breadth, arb(0))
+    return sum(tensor_rule(function, *rule, f.breadth) for rule in rules) + np.full(f.breadth, arb(0))
 
 
 def _enclose(chart: Chart, many: Many, nodes: Layout, bits: int) -> list[arb]:

@@ -7,7 +7,6 @@ import numpy as np
 import sympy as sp
 from sympy import Expr
 
-from symbayes import notation as nt
 from symbayes.evaluate.arithmetics import floats
 from symbayes.evaluate.closed import Closed
 from symbayes.evaluate.functions import function_of, program_of
@@ -28,7 +27,8 @@ class Unconstrained:
         self.dimensions = len(self.whole)
         symbols, formula = [axis.symbol for axis in self.chart.axes], floats.logarithm(self.chart.integrand)
         self._log, self._sign = (
-            function_of(e, symbols, floats.Floats(1), closed) for e in (formula, _sign(self.chart.integrand))
+            function_of(e, symbols, floats.Floats(1), closed)
+            for e in (formula, floats.sign(self.chart.integrand))
         )
         self.cost = program_of(formula).size(lambda loop: len(closed.rows(loop)[1]))
         self.operations = 0
@@ -60,18 +60,9 @@ class Unconstrained:
     def log_scatter(self, x: Points) -> Points:
         return -np.square(self.u_of(x)).sum(axis=1) / (2 * WIDE**2) - self._stretch(x)  # type: ignore[no-any-return]
 
-    def falls_off(self, u: Points) -> bool:
-        """From a point, along each axis and two diagonals: r f must halve as r goes from 64 to 256."""
+    def falls_off(self, u: Points, radius: float = 64) -> bool:
+        """From a point, along each axis and two diagonals: r f must halve as the radius r is quadrupled."""
         directions = np.vstack([np.eye(self.dimensions), np.ones(self.dimensions)])
-        steps = np.array([sign * r * directions for r, sign in product([64, 256], [1, -1])])
+        steps = np.array([sign * r * directions for r, sign in product([radius, 4 * radius], [1, -1])])
         near, far = self.log_in_u(u + steps.reshape(-1, self.dimensions)).reshape(2, -1)
         return bool(np.all((far <= near - log(8)) | (far < -1e12)))  # there, rounding hides a fall
-
-
-def _sign(expr: Expr) -> Expr:
-    """Factor by factor, since the product itself may underflow. Densities are never negative."""
-    if expr.is_Mul:
-        return sp.Mul(*map(_sign, expr.args))
-    if isinstance(expr, sp.exp | nt.Gamma | nt.Prod) or expr.is_positive:
-        return sp.S.One
-    return _sign(expr.base) ** expr.exp if expr.is_Pow else 1 - 2 * nt.Positive(-expr)
