@@ -41,7 +41,9 @@ class Checker:
     def cross_checked(self, report: Report, names: list[str]) -> Report:
         from symbayes.analyses.crosscheck import cross_checked  # it loads SciPy
 
-        return cross_checked(report, self.request, self.question, [*dict.fromkeys(names)], digits_of(self.options))
+        return cross_checked(
+            report, self.request, self.question, [*dict.fromkeys(names)], digits_of(self.options)
+        )
 
     def check(self, name: str, printed: Printed) -> Check:
         target = self.question.targets[name]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import permutations
+from itertools import permutations, starmap
 
 import sympy as sp
 from sympy import Expr
@@ -27,15 +27,17 @@ from symbayes.derive.term import (
     product,
 )
 from symbayes.errors import Divergent, OutOfReach
-from symbayes.evaluate.evaluator import MAX_DIMENSIONS
+from symbayes.evaluate.evaluator import MAX_DIMENSIONS, residuals
 from symbayes.evaluate.program import plain
 from symbayes.model.region import Region, settled
+from symbayes.model.vectors import row_of
 from symbayes.notation import parameters_of
 from symbayes.report import Step
 
 MAX_REWRITES = 20_000
 MAX_DETOURS = 40  # rewritings tried in the hope of fewer dimensions
 MAX_DEPTH = 120
+MAX_ROW_INTEGRALS = 200
 MAX_WORK = 500_000  # parameters times operations
 # Which of these goes first can decide how many dimensions are left.
 RIVALS = (constraints.as_limits, dirichlet.integral, gaussian.whole_line, beta.integral, gamma.integral)
@@ -81,11 +83,16 @@ class Integrator:
         """With each normalising integral or sum inside the expression worked out."""
         if not expr.has(sp.Integral, sp.Sum):
             return expr
-        if not isinstance(expr, sp.Integral | sp.Sum):
-            return expr.func(*(self.closed_inside(arg, region) for arg in expr.args))
-        function, limits = nt.opened(expr)
-        integrand = self.closed_inside(function, region.within(limits))
-        return self.integrate(Term(integrand, limits), region, needed=not nt.is_constant(expr))
+        if isinstance(expr, sp.Integral | sp.Sum):
+            function, limits = nt.opened(expr)
+            if nt.columns_of(expr) and any(parameters_of(f) & limits.keys() for f in function.atoms(nt.Fold)):
+                return expr  # a rule could carry this row's value into a sum over all rows
+            integrand = self.closed_inside(function, region.within(limits))
+            return self.integrate(Term(integrand, limits), region, needed=not nt.is_constant(expr))
+        closed = expr.func(*(self.closed_inside(arg, region) for arg in expr.args))
+        if isinstance(expr, nt.Fold) and (left := [*filter(nt.columns_of, residuals(closed))]):
+            return self.closed_inside(_row_by_row(expr, left), region)
+        return closed
 
     def integrate(self, term: Term, outer: Region, needed: bool = False) -> Expr:
         term = _with_latent_variables(term)
@@ -97,6 +104,8 @@ class Integrator:
         fixed = [*constant.items(), *(pair for pair in powers.items() if nt.is_constant(pair[0]))]
         if any(region.zero(base) and region.positive(exponent) for base, exponent in fixed):
             return sp.S.Zero
+        if region.zero(constant.get(sp.S.Zero, sp.S.One)):
+            del constant[sp.S.Zero]  # 0⁰ is 1, but SymPy would turn its reciprocal into an infinity
         parts = list(_independent(term, powers))
         if len(parts) > 1:
             reason = "The parameters fall into groups that share no factor, so the integral is a product."
@@ -161,6 +170,20 @@ class Integrator:
             if dimensions(values[-1]) > most:
                 return None
         return sp.Add(*values)
+
+
+def _row_by_row(fold: Expr, left: Sequence[Expr]) -> Expr:
+    """A fold written out, since quadrature takes no integral that differs from row to row."""
+    body = fold.args[0]
+    rows = [*zip(*(map(str, column.content) for column in nt.columns_of(body)), strict=True)]
+    counts = Counter(rows)
+    if len(counts) > MAX_ROW_INTEGRALS or not all(map(nt.is_discrete, parameters_of(sp.Tuple(*left)))):
+        raise OutOfReach(
+            "A density holds an integral with no closed form that differs from row to row. That is supported"
+            f" for {MAX_ROW_INTEGRALS} distinct rows, where it depends on no continuous parameter."
+        )
+    parts = ((row_of(body, rows.index(row)), count) for row, count in counts.items())
+    return sp.Mul(*starmap(sp.Pow, parts)) if isinstance(fold, nt.Prod) else sp.Add(*starmap(sp.Mul, parts))
 
 
 def _with_latent_variables(term: Term) -> Term:

@@ -96,6 +96,8 @@ class Closed:
             return self.arithmetic.lift(value)
         if isinstance(expr, sp.Sum) and parameters_of(expr):
             return self._sum(expr, at)
+        if expr in (sp.zoo, sp.nan):
+            raise Undefined("a formula divides by 0 for these data")
         if expr not in self._known:
             if isinstance(expr, Named | Fold):
                 self._known[expr] = self(expr.content if isinstance(expr, Named) else expr)

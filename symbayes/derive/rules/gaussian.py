@@ -22,16 +22,18 @@ MAX_MOMENT = 12
 
 @dataclass(frozen=True)
 class Square:
-    """−w (c x + d)²/2, summed over the rows of any columns in it."""
+    """−w (c x + d)²/2. Unless it is summed over the rows, a column in it is one row's value."""
 
     w: Expr
     c: Expr
     d: Expr
+    over_rows: bool
 
     def summed(self, term: Expr) -> Expr:
+        if not self.over_rows:
+            return self.w * term
         shared, own = split(self.w * term, nt.columns_of)
-        whole = sp.Tuple(self.w, self.c, self.d)
-        return shared * nt.total(own, nt.rows_of(whole)) if nt.columns_of(whole) else shared
+        return shared * nt.total(own, nt.rows_of(sp.Tuple(self.w, self.c, self.d)))
 
 
 @dataclass(frozen=True)
@@ -68,11 +70,11 @@ def kernel(site: Site, x: Expr) -> Kernel | None:
 
 def square_in(term: Expr, x: Expr) -> Square | None:
     weight, varying = split(term, lambda f: x in symbols_of(f))
-    if isinstance(varying, nt.Total):
+    if over_rows := isinstance(varying, nt.Total):
         own, varying = split(varying.args[0], lambda f: x in symbols_of(f))
         weight *= own
     line = linear(varying.base, x) if varying.is_Pow and varying.exp == 2 else None
-    return line and Square(-2 * weight, *line)
+    return line and Square(-2 * weight, *line, over_rows)
 
 
 def whole_line(site: Site) -> Iterator[Rewrite]:
@@ -127,7 +129,7 @@ def _rewrites(site: Site, x: Expr, rule: str, identity: str) -> Iterator[Rewrite
 
 def _least(squares: list[Square], centre: Expr, precision: Expr, site: Site) -> Expr:
     """The sum of the squares at the x that makes it least in size."""
-    if len(squares) <= 2 and not any(nt.columns_of(sp.Tuple(s.w, s.c, s.d)) for s in squares):
+    if len(squares) <= 2 and not any(s.over_rows for s in squares):
         if len(squares) == 1:
             return sp.S.Zero
         p, q = squares

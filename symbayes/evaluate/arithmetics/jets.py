@@ -121,7 +121,7 @@ class Jets(Arithmetic):
             sp.Pow: self.power,
             sp.exp: lambda z: self.exp(z, self.on[sp.exp](z.value)),
             sp.log: self.log,
-            sp.Abs: lambda z: self.multiply(z, 2 * self.indicator(nt.Positive, z) - 1),
+            sp.Abs: self.absolute,
             sp.sin: partial(self.wave, 0),
             sp.cos: partial(self.wave, 1),
             LnGamma: self.ln_gamma,
@@ -165,6 +165,11 @@ class Jets(Arithmetic):
         if not isinstance(x, Jet):
             return self.on[sp.Mul](x, y)
         return x * y if isinstance(y, Jet) else Jet([scaled(form, y) for form in x.forms])
+
+    def absolute(self, z: Jet) -> Jet:
+        """z (2 [z > 0] − 1)."""
+        step = self.indicator(nt.Positive, z)
+        return self.table[sp.Mul](z, self.table[sp.Add](step, step, -self.one))  # type: ignore[no-any-return]
 
     def reciprocal(self, x: Any) -> Any:
         return self.on[sp.Pow](x, -self.one)
