@@ -75,9 +75,11 @@ def test_what_diverges_or_is_missed_has_no_digit(name):
 
 def test_a_guessed_sum_reaches_its_far_peak():
     found = evidence(
-        "y ~ Mass(2^(-y) / (1 / y - sin(1 / y)) / y^3 + exp(-(y - 700)^2), 1, inf)", set={"y": 700}, digits=8
+        "y ~ Mass(2^(-y) / (4^(-y) + y^3 * abs(1 / y - sin(1 / y))) + exp(-(y - 700)^2), 1, inf)",
+        set={"y": 700},
+        digits=8,
     )
-    total = mp.fsum(1 / (2**k * k**3 * (1 / k - mp.sin(1 / k))) for k in map(mp.mpf, range(1, 99)))
+    total = mp.fsum(2**-k / (4**-k + k**3 * (1 / k - mp.sin(1 / k))) for k in map(mp.mpf, range(1, 99)))
     assert found.status == "estimated"
     assert float(found) == pytest.approx(1 / (total + mp.jtheta(3, 0, 1 / mp.e)), rel=1e-7)
 

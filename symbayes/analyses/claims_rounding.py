@@ -4,7 +4,7 @@ Each value on the way is proved, but the search for the extremes is not: the ran
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -28,6 +28,7 @@ MEASUREMENTS = (
     *("t", "r", "r2", "f", "mean", "mean2", "sd", "sd2", "se"),
     *("prevalence", "sensitivity", "specificity", "bf", "prior", "posterior"),
 )
+LISTS = ("means", "sds")
 _LITERAL = re.compile(r"(?<![\w./^])(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?%?(?![\w./^])")
 _ALONE = re.compile(rf"\s*[+−-]?{_LITERAL.pattern}\s*")
 
@@ -62,21 +63,30 @@ class Argument:
 
 def _arguments(request: Request) -> Iterator[Argument]:
     given = request.arguments
-    for keyword in MEASUREMENTS:
-        if _ALONE.fullmatch(text := str(given.get(keyword))):
-            yield Argument(keyword, (Input.read(keyword, text),), lambda values: values[0])
+    for keyword in (*MEASUREMENTS, *LISTS):
+        texts = [*map(str, items(given.get(keyword)) if keyword in LISTS else [given.get(keyword)])]
+        if all(map(_ALONE.fullmatch, texts)):
+            yield Argument(keyword, _inputs(keyword, texts), lambda new: new if new[1:] else new[0])
     if "model" in given:
         yield _in_model(given)
     elif request.pose.__name__ == "rates":
-        yield from _exposures(given)
+        yield _exposures(items(given["groups"]))
 
 
-def _exposures(given: Mapping[str, object]) -> Iterator[Argument]:
+def _inputs(name: str, texts: Sequence[str]) -> tuple[Input, ...]:
+    return tuple(Input.read(f"{name}[{i}]" if texts[1:] else name, text) for i, text in enumerate(texts, 1))
+
+
+def _exposures(groups: Sequence[object]) -> Argument:
     """In K/T, a whole T may well be a count of years or of plots, so only a decimal one is rounded."""
-    for keyword, value in given.items():
-        if keyword in ("first", "second") and "." in str((parts := items(value, "/"))[-1]):
-            exposure = Input.read(f"the {keyword} exposure", str(parts[1]))
-            yield Argument(keyword, (exposure,), lambda values, k=parts[0]: (k, values[0]))  # type: ignore[misc]
+    pairs = [items(group, "/") for group in groups]
+    inputs = {i: Input.read(f"exposure {i + 1}", str(t)) for i, (_, t) in enumerate(pairs) if "." in str(t)}
+
+    def rewritten(values: list[fmpq]) -> tuple[object, ...]:
+        moved = dict(zip(inputs, values, strict=True))
+        return tuple((k, moved.get(i, t)) for i, (k, t) in enumerate(pairs))
+
+    return Argument("groups", tuple(inputs.values()), rewritten)
 
 
 def _in_model(given: Mapping[str, object]) -> Argument:
@@ -98,11 +108,7 @@ def _in_model(given: Mapping[str, object]) -> Argument:
             texts[name] = text
     lists = {name: [part.strip() for part in text.strip(" []").split(",")] for name, text in texts.items()}
     lists = {name: parts for name, parts in lists.items() if all(map(_ALONE.fullmatch, parts))}
-    inputs = tuple(
-        Input.read(f"{name}[{i}]" if parts[1:] else name, part)
-        for name, parts in lists.items()
-        for i, part in enumerate(parts, 1)
-    )
+    inputs = tuple(each for name, parts in lists.items() for each in _inputs(name, parts))
 
     def rewritten(values: list[fmpq]) -> dict[str, object]:
         rest = iter(values)

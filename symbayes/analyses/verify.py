@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from os.path import realpath
 from pathlib import Path
 from typing import Any, cast
 
@@ -10,7 +11,7 @@ from symbayes import progress
 from symbayes.analyses.answer import Command, Options, answer, digits_of, evaluator_of, wanted
 from symbayes.analyses.checks import Checker
 from symbayes.analyses.request import Request
-from symbayes.errors import InputError, OutOfReach
+from symbayes.errors import InputError, OutOfReach, excerpt
 from symbayes.read.claims import Entry, read_document
 from symbayes.read.printed import read_claims
 from symbayes.report import Check, Report
@@ -82,6 +83,11 @@ def _request(
     files = {name: str(value) for name, value in request.arguments.items() if name in _FILES}
     if "-" in files.values():
         raise InputError("an entry cannot read standard input. Name a file.")
+    for file in files.values():
+        if not Path(realpath(folder / file)).is_relative_to(realpath(folder)):
+            raise InputError(
+                f"{excerpt(file)} lies outside the claims file's folder. Copy it into that folder."
+            )
     return request.changed({name: str(folder / file) for name, file in files.items()})
 
 

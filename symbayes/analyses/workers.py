@@ -1,6 +1,7 @@
 """Rows in chunks across processes, with the results in order and only a few chunks in memory."""
 
 import multiprocessing
+import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
@@ -18,6 +19,7 @@ T = TypeVar("T")
 
 SECONDS = 1.0  # a chunk is sized to take about this long; its size changes no proved digit
 WORTH_A_POOL = 0.15  # seconds of work
+MOST_ON_WINDOWS = 61  # ProcessPoolExecutor refuses more there
 
 
 def in_order(
@@ -61,4 +63,5 @@ def _timed(work: Callable[[list[Row]], T], chunk: list[Row]) -> tuple[T, int, fl
 
 
 def _pool(jobs: int) -> Executor:
-    return ProcessPoolExecutor(jobs, multiprocessing.get_context("fork" if FORKS else None), follow_parent)
+    workers = min(jobs, MOST_ON_WINDOWS) if sys.platform == "win32" else jobs
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("fork" if FORKS else None), follow_parent)

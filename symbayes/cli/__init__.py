@@ -17,7 +17,7 @@ from symbayes.cli import sweeps  # noqa: F401  # isort: skip
 from symbayes.cli import examples  # noqa: F401  # isort: skip
 
 from symbayes.cli.app import parser
-from symbayes.cli.streams import complain
+from symbayes.cli.streams import complain, stand_in_for_closed, writing
 from symbayes.errors import InputError, OutOfReach
 
 
@@ -25,7 +25,8 @@ def run(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and give its exit status."""
     command = parser(sys.argv[1:] if arguments is None else arguments)
     try:
-        return int(command.main(arguments, prog_name="symbayes", standalone_mode=False) or 0)
+        with writing():  # Typer prints the help itself
+            return int(command.main(arguments, prog_name="symbayes", standalone_mode=False) or 0)
     except typer.TyperException as error:
         context = getattr(error, "ctx", None)
         complain(f"{error.format_message()}\nSee {context.command_path if context else 'symbayes'} --help.")
@@ -43,6 +44,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
 def main() -> None:
     # SymPy's import makes many objects and no garbage, so collections then, and at exit, are wasted.
     gc.set_threshold(400_000)
+    stand_in_for_closed()
     status = run()
     gc.freeze()
     sys.exit(status)

@@ -1,6 +1,7 @@
 """Output files, written whole or not at all."""
 
 import os
+import signal
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from symbayes.errors import InputError
+
+_STANDARD_INPUT = 0
 
 
 def check_destination(path: Path, inputs: Iterable[str | Path] = ()) -> None:
@@ -17,7 +20,10 @@ def check_destination(path: Path, inputs: Iterable[str | Path] = ()) -> None:
             raise InputError(f"Cannot write {path}: it is a folder. Name a file in it.")
         if path.exists() and not path.is_file():
             return
-        if path.exists() and any(os.path.exists(source) and path.samefile(source) for source in inputs):
+        sources = (_STANDARD_INPUT if source == "-" else source for source in inputs)
+        if path.exists() and any(
+            os.path.exists(source) and os.path.samefile(path, source) for source in sources
+        ):
             raise InputError(f"Cannot write {path}: it is an input of this command. Choose another name.")
         folder = Path(os.path.realpath(path)).parent
         if not folder.is_dir():
@@ -38,14 +44,34 @@ def whole_file(path: Path, inputs: Iterable[str | Path] = (), binary: bool = Fal
             return
         target = Path(os.path.realpath(path))
         draft = target.with_name(f".symbayes-{os.urandom(6).hex()}.part")
-        try:
+        with _removed_at_the_end(draft):
             with open(draft, **how) as file:
                 if target.exists():
                     draft.chmod(stat.S_IMODE(target.stat().st_mode))
                 yield file
             draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _removed_at_the_end(draft: Path) -> Iterator[None]:
+    """Also when the process is told to end, which runs no `finally`."""
+
+    def end(number: int, _: object) -> None:
+        draft.unlink(missing_ok=True)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    endings = [
+        s for s in signal.Signals if s.name in ("SIGTERM", "SIGHUP") and signal.getsignal(s) is signal.SIG_DFL
+    ]
+    try:
+        for ending in endings:
+            signal.signal(ending, end)
+        yield
+    finally:
+        draft.unlink(missing_ok=True)
+        for ending in endings:
+            signal.signal(ending, signal.SIG_DFL)
 
 
 @contextmanager

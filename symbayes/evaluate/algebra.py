@@ -11,6 +11,8 @@ from sympy import Expr
 from symbayes.evaluate.program import plain
 from symbayes.notation import Fold, Prod, Total, is_constant, parameters_of, rows_of, symbols_of, total
 
+MAX_DEGREE = 24
+
 
 def linear(expr: Expr, x: Expr) -> tuple[Expr, Expr] | None:
     """The slope and the intercept, if the expression is linear in x."""
@@ -136,3 +138,13 @@ def collected(terms: Sequence[Expr]) -> Expr:
         fixed, varying = split(term, parameters_of)
         coefficients.setdefault(varying, []).append(fixed)
     return sp.Add(*(sp.Add(*parts) * varying for varying, parts in coefficients.items()))
+
+
+def factored(expr: Expr) -> Expr:
+    """Into irreducible factors. A high power stays whole, as SymPy stalls on one, such as e^(361/800)."""
+    high = {
+        power: sp.Dummy()
+        for power in sp.ordered(expr.atoms(sp.Pow, sp.exp))
+        if any(abs(sp.numer(term.as_coeff_Mul()[0])) > MAX_DEGREE for term in sp.Add.make_args(power.exp))
+    }
+    return sp.factor(expr.xreplace(high)).xreplace({symbol: power for power, symbol in high.items()})

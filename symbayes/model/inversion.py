@@ -4,7 +4,7 @@ import sympy as sp
 from sympy import Expr
 
 from symbayes import notation as nt
-from symbayes.evaluate.algebra import split
+from symbayes.evaluate.algebra import factored, split
 from symbayes.model.region import Region
 from symbayes.notation import symbols_of
 
@@ -75,7 +75,7 @@ def _rational(g: Expr, y: Expr, x: Expr, region: Region) -> list[Branch]:
         if len(coefficients) not in (2, 3) or not _varies(g.xreplace({u: v}), v, u, region):
             continue
         if len(coefficients) == 2:
-            return inverses(u, y, sp.factor(-coefficients[1] / coefficients[0]), region)
+            return inverses(u, y, factored(-coefficients[1] / coefficients[0]), region)
         a, b, c = coefficients
         if nt.parameters_of(a) <= nt.parameters_of(x) and not region.zero(a):
             gap = sp.expand(b**2 - 4 * a * c)

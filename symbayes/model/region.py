@@ -11,7 +11,7 @@ from sympy import Expr
 
 from symbayes import notation as nt
 from symbayes.errors import OutOfReach
-from symbayes.evaluate.algebra import linear, without_cancellation
+from symbayes.evaluate.algebra import factored, linear, without_cancellation
 from symbayes.evaluate.arithmetics.envelopes import REALS, Envelopes, Interval
 from symbayes.evaluate.facts import Facts
 from symbayes.evaluate.functions import function_of
@@ -164,7 +164,7 @@ class Region:
         form = without_cancellation(expr)
         if form == expr and nt.symbols_of(expr) == parameters_of(expr) and expr.is_polynomial():
             small = all(abs(p.exp) <= 8 for p in expr.atoms(sp.Pow)) and sp.count_ops(expr) < 20
-            form = sp.factor(expr) if small else expr
+            form = factored(expr) if small else expr
         return form != expr and self._above(form, strict)
 
     def _by_intervals(self, expr: Expr, strict: bool) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken
 from lark.lark import PostLex
+from platformdirs import user_cache_path
 
 from symbayes.errors import InputError, excerpt
 
@@ -74,15 +76,17 @@ class _Brackets(PostLex):
 @cache
 def _parser() -> Lark:
     grammar = Path(__file__).with_name("model.lark")
-    # Lark's tables are kept beside the bytecode, where it can write, and not in a shared temporary folder.
-    tables = grammar.with_name("__pycache__") / "model.lark.cache"
+    # Lark's tables are a pickle, so they go to the user's own folder, and not to a shared temporary one.
+    folder = user_cache_path("symbayes", appauthor=False)
+    with suppress(OSError):  # Lark then builds them each time
+        folder.mkdir(parents=True, exist_ok=True)
     return Lark(
         grammar.read_text(encoding="utf-8"),
         parser="lalr",
         start=["model", "expression", "condition"],
         postlex=_Brackets(),
         transformer=_Builder(),
-        cache=str(tables),
+        cache=str(folder / "model.lark.cache"),
     )
 
 

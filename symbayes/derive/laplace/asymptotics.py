@@ -38,7 +38,7 @@ def closed_terms(local: Local, order: int) -> list[Expr]:
     if None in found:
         return []
     bend, *higher = (through_mode(local, d) for d in (local.curvature[0, 0], *found))
-    return [*map(local.factored, in_derivatives(higher, bend))]
+    return [*map(local.oriented, in_derivatives(higher, bend))]
 
 
 def through_mode(local: Local, expr: Expr) -> Expr:
@@ -49,5 +49,5 @@ def through_mode(local: Local, expr: Expr) -> Expr:
     above, below = sp.fraction(local.modes.formulas[parameter])
     for datum in sorted(nt.symbols_of(above) - nt.symbols_of(below), key=str):
         if below != 1 and (line := linear(above, datum)) and line[0].is_Number:
-            return local.factored(expr.xreplace({datum: (mode * below - line[1]) / line[0]}))
+            return local.oriented(expr.xreplace({datum: (mode * below - line[1]) / line[0]}))
     return expr

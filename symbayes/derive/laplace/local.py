@@ -13,6 +13,7 @@ from symbayes.derive.laplace import series
 from symbayes.derive.laplace.integrand import Part
 from symbayes.derive.laplace.modes import MOST_UNKNOWNS, Modes, is_algebraic, is_short
 from symbayes.errors import OutOfReach
+from symbayes.evaluate.algebra import factored
 from symbayes.evaluate.arithmetics.jets import unit
 from symbayes.evaluate.roots import Peak
 from symbayes.evaluate.roots.numbers import computed
@@ -58,12 +59,12 @@ class Local:
         value = expr.xreplace(dict.fromkeys(self.peak.face.distances, sp.S.Zero) | (self.peak.formulas or {}))
         if not (any_length or is_short(value)) or value.has(sp.nan, sp.zoo):
             return None
-        return min(self.factored(value), value, key=sp.count_ops)
+        return min(self.oriented(value), value, key=sp.count_ops)
 
-    def factored(self, expr: Expr) -> Expr:
+    def oriented(self, expr: Expr) -> Expr:
         """With each difference the way round that is positive for these data: n − k, and not k − n."""
         sign, factors = 1, []
-        for factor in sp.Mul.make_args(sp.factor(expr)):
+        for factor in sp.Mul.make_args(factored(expr)):
             base, power = factor.as_base_exp()
             flat = base.is_Add and all(term.as_coeff_Mul()[1].is_Atom for term in base.args)
             if flat and power.is_Integer and (self.part.land.constant(base) or 0) < 0:
@@ -89,7 +90,7 @@ class Local:
         def formula() -> Expr | None:
             value = None if self.curvature is None else self.curvature.det(method="laplace")
             return (
-                min(self.factored(value), value, key=sp.count_ops)
+                min(self.oriented(value), value, key=sp.count_ops)
                 if value is not None and is_short(value)
                 else None
             )

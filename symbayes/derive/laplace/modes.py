@@ -12,7 +12,7 @@ from symbayes.derive.integrator import rising_factorials
 from symbayes.derive.laplace.concavity import CONCAVE, Curvature
 from symbayes.derive.laplace.integrand import Part
 from symbayes.errors import OutOfReach, Undefined
-from symbayes.evaluate.algebra import linear, split
+from symbayes.evaluate.algebra import factored, linear, split
 from symbayes.evaluate.roots import Landscape, Maxima, Peak, joined, maxima
 from symbayes.evaluate.roots.landscape import Face
 from symbayes.model.region import Region
@@ -87,7 +87,7 @@ def _of_one_variable(part: Part) -> Modes | None:
     (a,), land = part.axes, part.land
     if land.constraints or not is_algebraic(log := _in_free_parameters(part)):
         return None
-    slope = sp.factor(log.diff(a.parameter))
+    slope = factored(log.diff(a.parameter))
     poles = _factors(sp.denom(slope), [a.parameter])
     if not all(_is_outside(pole, a.parameter, part) for pole in poles):
         return None
@@ -151,10 +151,10 @@ def _solutions(equations: Sequence[Expr], unknowns: Sequence[Expr]) -> Iterator[
         return
     if not all(map(is_short, equations)):
         return
-    factored = [(e, _factors(sp.numer(sp.factor(e)), unknowns)) for e in equations]
+    products = [(e, _factors(sp.numer(factored(e)), unknowns)) for e in equations]
     options = (
         (equation, x, roots)
-        for equation, factors in factored
+        for equation, factors in products
         for x in unknowns
         if (roots := [r for f in factors for r in _roots(f, x, len(unknowns) == 1)])
     )
@@ -164,7 +164,7 @@ def _solutions(equations: Sequence[Expr], unknowns: Sequence[Expr]) -> Iterator[
         for rest in _solutions(others, [y for y in unknowns if y != x]):
             value = root.xreplace(rest)
             if is_short(value):
-                yield rest | {x: sp.factor(value) if rest else value}
+                yield rest | {x: factored(value) if rest else value}
 
 
 def _factors(expr: Expr, unknowns: Sequence[Expr]) -> list[Expr]:
@@ -177,13 +177,13 @@ def _roots(factor: Expr, x: Expr, quadratic: bool) -> list[Expr]:
     if x not in parameters_of(factor):
         return []
     if line := linear(factor, x):
-        return [sp.factor(-line[1] / line[0])]
+        return [factored(-line[1] / line[0])]
     if not (quadratic and (polynomial := factor.as_poly(x)) and polynomial.degree() == 2):
         return []
     a, b, c = polynomial.all_coeffs()
     if b == 0:
-        return [sign * sp.sqrt(sp.factor(-c / a)) for sign in (1, -1)]
-    return [(sign * sp.sqrt(sp.factor(b**2 - 4 * a * c)) - b) / (2 * a) for sign in (1, -1)]
+        return [sign * sp.sqrt(factored(-c / a)) for sign in (1, -1)]
+    return [(sign * sp.sqrt(factored(b**2 - 4 * a * c)) - b) / (2 * a) for sign in (1, -1)]
 
 
 def _proved(land: Landscape, part: Part, face: Face, point: Mapping[Expr, Expr]) -> Peak | None:

@@ -69,7 +69,9 @@ def _tried(f: Scout, sides: Sides) -> _Trial:
     x, w, transform = _transform(n := TRIAL_POINTS[d])
     nodes, stretches = zip(*(_nodes(*side, x) for side in sides), strict=True)
     logs, signs = f.signed_logs(np.stack(np.meshgrid(*nodes, indexing="ij"), axis=-1).reshape(-1, d))
-    noise = 2e-14 * (10 + abs(logs.max()))
+    # The nodes are rounded too, by a share of the side that is large where a narrow peak lies far out.
+    blur = max((1 + max(-lo, hi)) / (hi - lo) if hi - lo < inf else 0 for lo, hi in sides)
+    noise = 2e-14 * (10 + abs(logs.max()) + blur)
     logs = logs.reshape((n,) * d) + sum(np.ix_(*stretches))
     if (top := logs.max()) == -inf:
         return _Trial(sides, -inf, [])
