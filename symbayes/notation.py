@@ -84,7 +84,11 @@ class Worked(Named):
 
 class Implicit(Carrier):
     """A number with no formula, such as a mode or a quantile. Its content, called with the evaluator
-    and a number of bits, returns an Arb ball that is proved to contain it."""
+    and a number of bits, returns an enclosure of it."""
+
+    def __new__(cls, name: str, content: Any, key: Any = None) -> Self:
+        # SymPy sorts like symbols by their keys, and can compare an expression only with another.
+        return super().__new__(cls, name, content, sp.Tuple(getpid(), next(_serial)) if key is None else key)
 
 
 class Listed(sp.Symbol):

@@ -103,7 +103,9 @@ class Site:
             self.region.facts.pin(formula)
         if not nt.data_of(formula) and not formula.has(nt.Column):
             return self.name(stem, nt.rational(value))
-        return nt.Worked(self.name(stem, formula).name, nt.rational(value), (nt.rational(value), formula))
+        return nt.Worked(
+            self.name(stem, formula).name, nt.rational(value), sp.Tuple(nt.rational(value), formula)
+        )
 
     def apart_from(self, *variables: Expr) -> Powers:
         return by_variables(self.powers, variables)[0]

@@ -99,7 +99,8 @@ def one_exponential(expr: Expr) -> Expr:
 
 def _over_common_denominator(total: Expr) -> Expr:
     terms = total.args
-    if len(terms) > 6 or not any(term.could_extract_minus_sign() for term in terms):
+    parts = (part for term in terms for factor in sp.Mul.make_args(term) for part in sp.Add.make_args(factor))
+    if len(terms) > 6 or not any(part.could_extract_minus_sign() for part in parts):
         return total
     denominators: dict[Expr, Expr] = {}
     for factor in (f for term in terms for f in sp.Mul.make_args(term)):

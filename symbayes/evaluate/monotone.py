@@ -72,6 +72,7 @@ class Crossing:
                 self._bound(point, sign)
             else:
                 signless += 1
+                extra += 16 * (gain is None and extra < 64)  # f may barely change over the scale
             if last is not None and not y.overlaps(last[1]) and (rise := (y - last[1]) / (x - last[0])) > 0:
                 gain = rise.mid()
             if gain is None and self.slope and (rise := self.slope(point, 24).ball) > 0:

@@ -260,7 +260,9 @@ def sweep(judge, random):
         if (before - arb(level)) * (after - arb(level)) < 0 and not any(
             a <= float(c) <= b for c in crossings
         ):
-            judge.find("wrong value", call, f"no crossing is given between {a} and {b}")
+            said = any(note.startswith("crossing") or "crossings" in note for note in report.notes)
+            kind = "refusal of a valid model" if said else "wrong value"
+            judge.find(kind, call, f"no crossing is given between {a} and {b}")
 
 
 def sequential(judge, random):

@@ -8,6 +8,7 @@ from sympy import Expr
 from symbayes import notation as nt
 from symbayes.derive.term import Rewrite, Site, product
 from symbayes.errors import Divergent
+from symbayes.evaluate.closed import MAX_EXACT_TERMS
 from symbayes.model.region import settled
 from symbayes.model.vectors import numeral
 from symbayes.notation import parameters_of
@@ -92,13 +93,23 @@ def over_range(site: Site) -> Iterator[Rewrite]:
 
 
 def _closed(site: Site, x: Expr, lo: Expr, hi: Expr) -> Expr | None:
-    """Σ 1 and Σ x^(−s); the second converges too slowly to be added up."""
+    """Σ 1, and Σ (x + c)^(−s) where it has too many terms to be added up."""
     part, region = site.involving(x), site.region
-    if not set(part) <= {x} or x in parameters_of(s := -part.get(x, sp.S.Zero)):
+    base, power = next(iter(part.items()), (x, sp.S.Zero))
+    if len(part) > 1 or x in parameters_of(s := -power) or not nt.is_constant(shift := base - x):
         return None
     if hi == sp.oo and region.nonnegative(1 - s):
         raise Divergent(f"the sum over {x.name} diverges")
     if not part:
         return hi - lo + 1
-    converges = hi == sp.oo and region.positive(s - 1) and nt.is_constant(lo) and region.positive(lo)
-    return nt.Zeta(s, lo) if converges else None
+    if not (nt.is_constant(sp.Tuple(lo, hi)) and region.positive(first := lo + shift)):
+        return None
+    if hi == sp.oo:
+        return nt.Zeta(s, first) if region.positive(s - 1) else None
+    if not (nt.is_constant(s) and site.favours(hi - lo - MAX_EXACT_TERMS)):
+        return None
+    if not (region.whole(lo) and region.whole(hi) and region.nonnegative(hi + 1 - lo)):
+        return None
+    if region.zero(s - 1):
+        return nt.Polygamma(0, hi + shift + 1) - nt.Polygamma(0, first)
+    return nt.Zeta(s, first) - nt.Zeta(s, hi + shift + 1) if region.positive(s - 1) else None

@@ -46,6 +46,10 @@ class LogModulus(nt.Internal):
     """exponent · ln|base|, as the real part of the value."""
 
 
+class LogOnePlus(nt.Internal):
+    """exponent · ln|1 + s|, from s and the exponent."""
+
+
 class Logs(nt.Internal):
     """A sum of logarithms."""
 
@@ -69,6 +73,8 @@ def log_modulus(expr: Expr, exponent: Expr = sp.S.One) -> Expr:
         return log_modulus(expr.base, exponent * expr.exp)
     if isinstance(expr, nt.Prod) and not nt.columns_of(exponent):
         return nt.Total(log_modulus(expr.args[0], exponent))
+    if expr.is_Add and expr.args[0] == 1 and not exponent.is_Number:
+        return LogOnePlus(expr - 1, exponent)
     return LogModulus(expr, exponent)
 
 
@@ -205,6 +211,7 @@ class Discs(Arithmetic):
             nt.Positive: _step,
             nt.NonNegative: _step,
             LogModulus: _log_modulus,
+            LogOnePlus: self.log_one_plus,
             Logs: lambda *terms: Disc(P=reduce(add, map(linear, terms))),
         }
 
@@ -247,6 +254,15 @@ class Discs(Arithmetic):
         ceiling = constant(np.logaddexp(0, gap.c.real + gap.radius) + EPS * (1 + gap.size + gap.radius))
         unit = Taylor(1.0 * clear, {}, 1.0 * ~clear)
         return Disc(b + t.choose(clear, rise, ceiling), unit, cut + t.unless(~clear))
+
+    def log_one_plus(self, s: Disc, exponent: Disc) -> Disc:
+        """|ln(1 + s) − s| ≤ |s|² for |s| ≤ ½. A huge exponent would magnify the rounding of 1 + s."""
+        whole = _log_modulus(self.add(_number(1), s), exponent)
+        if np.all((k := linear(exponent)).size < 1e6):
+            return whole
+        step = linear(s)
+        reach = step.size + step.radius
+        return Disc(P=t.choose(reach < 1e-4, step.widened(reach**2) * k, linear(whole)))
 
     def gamma(self, z: Disc) -> Disc:
         """Γ(z) = Γ(z + 2)/(z (z + 1))."""

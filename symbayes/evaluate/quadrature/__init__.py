@@ -1,5 +1,7 @@
 """Enclosures of what no rule removes: integrals in a few dimensions, and sums to infinity."""
 
+from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -7,15 +9,17 @@ import sympy as sp
 from flint import arb
 from sympy import Expr
 
-from symbayes.errors import OutOfReach
+from symbayes.errors import OutOfReach, Undefined
+from symbayes.evaluate.algebra import split
 from symbayes.evaluate.closed import Closed
 from symbayes.evaluate.enclosure import Enclosure, Estimated
 from symbayes.evaluate.evaluator import GUARD_BITS, Evaluator
 from symbayes.evaluate.quadrature import gauss, nested
-from symbayes.evaluate.quadrature.charts import Kind, chart
+from symbayes.evaluate.quadrature.charts import Chart, Kind, chart
 from symbayes.evaluate.quadrature.integrand import Integrand
+from symbayes.evaluate.quadrature.pairing import kernel, paired
 from symbayes.evaluate.quadrature.plan import Plan, Unbounded
-from symbayes.notation import columns_of, is_constant
+from symbayes.notation import columns_of, is_constant, parameters_of
 from symbayes.precision import precision
 
 MAX_PROVED_DIMENSIONS, MAX_DIMENSIONS = 3, 15
@@ -43,6 +47,11 @@ def enclose(part: Expr, evaluator: Evaluator, bits: int) -> Enclosure:
 
 
 def _sum(part: Expr, evaluator: Evaluator, bits: int) -> Enclosure:
+    if not all(map(is_constant, part.function.atoms(sp.Integral))):
+        raise OutOfReach(
+            f"The sum over {part.limits[0][0].name} has no end, and each term holds an integral with no"
+            " closed form. Truncate its prior."
+        )
     with precision(bits + GUARD_BITS):
         if evaluator.engine == "mpmath":
             from symbayes.evaluate.quadrature.estimate.sums import estimate_sum
@@ -76,13 +85,24 @@ def _sampled(integral: Expr, evaluator: Evaluator) -> Enclosure:
 def _by_rules(integral: Expr, evaluator: Evaluator, bits: int, guessing: bool) -> Enclosure:
     with precision(BOUND_BITS):
         closed = evaluator.balls_at(BOUND_BITS, bits)
-        f = Integrand(chart(integral, chart_kinds(integral, closed)), closed)
+        factor, charted = _with_powers_paired(chart(integral, chart_kinds(integral, closed)), closed)
+        f = Integrand(charted, closed)
         try:
             plan = Plan(f, bits, guessing=True) if guessing else _plan(f, bits)
         except Unbounded as trouble:
             return Estimated(arb.nan(), str(trouble))
     with precision(bits + GUARD_BITS):
-        return gauss.integrate(plan, gauss.arb_rule(plan, evaluator))
+        found = gauss.integrate(plan, gauss.arb_rule(plan, evaluator))
+        return replace(found, ball=found.ball * evaluator.balls(bits)(factor))
+
+
+def _with_powers_paired(whole: Chart, closed: Closed) -> tuple[Expr, Chart]:
+    """A constant factor and the rest. Floats cannot see two huge powers cancel, unless they are one."""
+    if (product := paired(whole.integrand)) != whole.integrand:
+        with suppress(Undefined):
+            if arb(closed(split(product, parameters_of)[0])).is_finite():
+                return kernel(whole)
+    return sp.S.One, whole
 
 
 def _plan(f: Integrand, bits: int) -> Plan:

@@ -26,8 +26,9 @@ from symbayes.evaluate.functions import program_of
 from symbayes.evaluate.many import Many
 from symbayes.evaluate.quadrature import BOUND_BITS, chart_kinds, ellipses, gauss
 from symbayes.evaluate.quadrature.charts import Chart, Sides, chart
-from symbayes.evaluate.quadrature.family import Family, kernel
+from symbayes.evaluate.quadrature.family import Family
 from symbayes.evaluate.quadrature.layout import Layout, Panel, layout
+from symbayes.evaluate.quadrature.pairing import kernel
 from symbayes.evaluate.quadrature.rules import tensor_rule
 from symbayes.evaluate.quadrature.survey import Box, ceiling
 from symbayes.precision import precision

@@ -7,6 +7,7 @@ import numpy as np
 import sympy as sp
 from sympy import Expr
 
+from symbayes import notation as nt
 from symbayes.evaluate.arithmetics import floats
 from symbayes.evaluate.closed import Closed
 from symbayes.evaluate.functions import function_of, program_of
@@ -14,7 +15,7 @@ from symbayes.evaluate.quadrature.ascent import Points
 from symbayes.evaluate.quadrature.charts import chart
 
 WIDE = 4.0  # the sd of scattered points, in the logarithm of each parameter's size
-AT_ONCE = 1024
+AT_ONCE = 15_000  # values in one array; the allocator gives larger ones fresh pages each time
 
 
 class Unconstrained:
@@ -32,6 +33,8 @@ class Unconstrained:
         )
         self.cost = program_of(formula).size(lambda loop: len(closed.rows(loop)[1]))
         self.operations = 0
+        rows = max((len(column.content) for column in self.chart.integrand.atoms(nt.Column)), default=1)
+        self._step = AT_ONCE // min(rows, floats.ROWS_AT_ONCE)
 
     def u_of(self, x: Points) -> Points:
         return np.where(self.whole, np.arcsinh(x), x)
@@ -44,7 +47,7 @@ class Unconstrained:
 
     def log_in_u(self, u: Points) -> Points:
         self.operations += len(u) * self.cost
-        parts = (u[i : i + AT_ONCE] for i in range(0, len(u), AT_ONCE))
+        parts = (u[i : i + self._step] for i in range(0, len(u), self._step))
         values = np.concatenate([self._log(*np.exp(part).T) + np.zeros(len(part)) for part in parts])
         return np.where(np.isfinite(values), values, -inf)
 

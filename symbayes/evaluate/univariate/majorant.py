@@ -23,8 +23,8 @@ from symbayes.evaluate.derivatives import derivative, log_derivative
 from symbayes.evaluate.evaluator import Evaluator
 from symbayes.evaluate.quadrature import BOUND_BITS, chart_kinds
 from symbayes.evaluate.quadrature.charts import Axis, Chart, Sides, chart
-from symbayes.evaluate.quadrature.family import kernel
 from symbayes.evaluate.quadrature.integrand import Integrand
+from symbayes.evaluate.quadrature.pairing import kernel
 from symbayes.evaluate.quadrature.survey import Box, ceiling
 from symbayes.evaluate.univariate.interval import INF, Work
 from symbayes.precision import precision
@@ -165,6 +165,8 @@ class Majorant:
                 rest = float(ceiling(np.logaddexp.reduce([-1e300, *tails.values()]))) + 1e-6
                 return Division(ceiling(upper) + 1e-6, typical, [*tails], rest)
             fresh = [half.sides for box in loose for half in Box(box).halves(0)]
+            if not all(lo < hi for box in fresh for lo, hi in box):
+                return None
             core, tails = ({b: x for b, x in known.items() if b not in loose} for known in (core, tails))
         return None
 
