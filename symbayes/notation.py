@@ -101,6 +101,7 @@ class Label(sp.Symbol):
 
 class Inert(sp.Function):
     is_real = True
+    is_number = False  # or SymPy would take the sign of Φ(22) − Φ(20) from two bits of each
 
     def _eval_evalf(self, prec: int) -> Expr | None:
         known = self.in_sympy()

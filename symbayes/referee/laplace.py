@@ -191,11 +191,12 @@ class _Part:
             return pooled(tops).log(), 0
         searches = [self._searched(f, run, 3) for f, run in zip(surfaces, self.runs, strict=True)]
         x = self._seen[np.argsort(-self._joint(self.runs[0], self._seen)[0])[:200]]
-        moved = [
-            surfaces[0](x + 1e-3 * step * x.std(axis=0))[0] - surfaces[0](x)[0]
-            for step in np.eye(len(self.names))
-        ]
-        free = sum(bool((abs(change[np.isfinite(change)]) > 1e-11).any()) for change in moved)
+        partners, free = self._seen[self.runs[0].random.integers(len(self._seen), size=len(x))], 0
+        for axis in np.eye(len(self.names)):
+            moves = [
+                surfaces[0](x + share * axis * (partners - x))[0] - surfaces[0](x)[0] for share in (1e-3, 1)
+            ]
+            free += any((abs(change[np.isfinite(change)]) > 1e-9).any() for change in moves)
         return highest(surfaces, searches)[1], free
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from flint import arb
@@ -99,6 +100,9 @@ def highest(surfaces: Sequence[Surface], searches: Sequence[Peaks]) -> tuple[lis
     radii = 2 * plateau(surfaces[1], place, heights.min() - 1e-9, searches[0].spread) + 10 * np.ptp(
         places, axis=0
     )
+    beside = place + np.array([*product((-1, 0, 1), repeat=len(place))]) * radii
+    if (_bounds(surfaces[1], beside)[1] > heights.min() - 1e-2).sum() < 2:
+        raise NoRoute("the highest value is that of one point alone")
     error = 10 * np.ptp(heights) + 2 * max(0, _bounds(surfaces[1], place[None])[1][0] - heights.min()) + 1e-8
     return [*map(arb, place, radii)], arb(heights.max(), error)
 

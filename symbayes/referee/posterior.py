@@ -68,7 +68,11 @@ class Posterior:
     @cached_property
     def evidence(self) -> arb:
         """An improper prior counts as 1, or as 1/x. The evidence is 0 if no possible point was found."""
-        return prod(self.integral(factor).value for factor in self.joint.separated()) / self.restriction
+        factors = sorted(self.joint.separated(), key=lambda factor: not factor.observations)
+        whole = arb(1)
+        for factor in factors:  # impossible data stay so under an improper prior that they do not depend on
+            whole = whole if whole == 0 else whole * self.integral(factor).value
+        return whole / self.restriction
 
     @quietly
     def ln_prior_and_likelihood(self, points: Points) -> tuple[Array, Array]:
@@ -235,7 +239,10 @@ class Marginal:
             peaks(f, seen[:, None], np.array([near]), run.random, depth=3)
             for f, run in zip(surfaces, runs, strict=True)
         ]
-        return highest(surfaces, searches)[0][0]
+        found, margin = highest(surfaces, searches)[0][0], 3e-3 * np.ptp(seen)
+        # Where an expression turns back, its two roots are too near to be told apart.
+        turning = self.g.kind != "name" and not seen.min() + margin < found < seen.max() - margin
+        return found + arb(0, 2 * margin if turning else 0)
 
 
 def _divisors(node: Node) -> Iterator[str]:

@@ -21,6 +21,7 @@ from symbayes.errors import OutOfReach, Undefined
 from symbayes.evaluate.facts import Facts
 from symbayes.evaluate.roots.numbers import computed
 from symbayes.evaluate.roots.peak import ONE, hat
+from symbayes.evaluate.truth import YES, decide
 from symbayes.model.hypothesis import Hypothesis
 from symbayes.model.region import Region
 
@@ -211,6 +212,15 @@ class Expansion:
             else sp.S.One
         )
 
+    def _has_gaps(self, prior: Expr, point: Mapping[Expr, Expr]) -> bool:
+        """Whether a mixture of priors with different ranges may leave the point out."""
+        stepped = (f for f in sp.Mul.make_args(prior) if f.has(nt.Indicator))
+        return any(
+            decide(nt.Positive(f.xreplace(point)), self.facts.evaluator) is not YES
+            for f in stepped
+            if nt.parameters_of(f) <= point.keys() and not self.integrand.region.positive(f)
+        )
+
     @property
     def greatest_likelihood(self) -> tuple[Expr, int]:
         """With the number of free parameters that the likelihood depends on."""
@@ -227,6 +237,8 @@ class Expansion:
             if any(modes.found.spoiled for _, modes in tops):
                 raise Undefined(f"the likelihood of {self.h.name} has no regular maximum")
             point = {x: value for local in plain._locals(tops) for x, value in local.point.items()}
+            if self._has_gaps(plain.integrand.prior, point):
+                raise Undefined(f"the likelihood of {self.h.name} may be greatest where its prior is 0")
             return likelihood.xreplace(point), sum(len(part.axes) for part in parts)
 
         return self._once("greatest", derive)

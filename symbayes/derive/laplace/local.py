@@ -88,7 +88,8 @@ class Local:
     @cached_property
     def determinant(self) -> Expr:
         def formula() -> Expr | None:
-            value = None if self.curvature is None else self.curvature.det(method="laplace")
+            with sp.matrices.dotprodsimp(False):  # it would multiply everything out
+                value = None if self.curvature is None else self.curvature.det(method="laplace")
             return (
                 min(self.oriented(value), value, key=sp.count_ops)
                 if value is not None and is_short(value)

@@ -33,6 +33,8 @@ def _power(site: Site, x: Expr, slope: Expr, root: Expr, p: Expr) -> Expr | None
     region = site.region
     if len(site.term.limits) > 1 and nt.parameters_of(root) and not site.needed:
         return None  # the difference of two powers would cancel inside another integral
+    if nt.parameters_of(slope) and root != 0 and p in (1, 2):
+        return None  # and so it would where the slope is small, while the terms apart are few
     sign = region.sign(slope)
     ends = [sign * end if end.is_infinite else slope * (end - root) for end in site.term.limits[x]][::sign]
     small, large = (sp.S.Zero if region.zero(end) else end for end in ends)

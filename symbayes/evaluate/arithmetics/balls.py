@@ -46,7 +46,7 @@ def _indicator(indicator: type, false: Callable[[arb], bool]) -> Callable[[Any],
     test = TESTS[indicator]
 
     def decide(x: Any) -> Any:
-        if type(x) is fmpq:
+        if isinstance(x, fmpq):
             return fmpq(int(test(x)))
         if x.is_integer() if indicator is nt.Whole else test(x):
             return fmpq(1)

@@ -189,7 +189,8 @@ def polygamma(order: Interval, z: Interval) -> Interval:
 
 def phi(z: Interval) -> Interval:
     def at(x: Array) -> Interval:
-        tail = _by_arb(lambda size: BALLS.table[nt.Phi](-size), np.abs(x), 0.5, 0.0)
+        sizes = np.where(np.abs(x) < 40, np.abs(x), inf)  # Φ(−40) is below TINY, and Arb is slow out there
+        tail = _by_arb(lambda size: BALLS.table[nt.Phi](-size), sizes, 0.5, 0.0)
         rest = 1 + -tail
         return Interval(np.where(x < 0, tail.lo, rest.lo), np.where(x < 0, tail.hi, rest.hi))
 

@@ -17,7 +17,7 @@ from symbayes.evaluate.quadrature.integrand import Integrand
 from symbayes.evaluate.quadrature.survey import Box, Survey
 
 MAX_BOXES = 30_000
-MAX_OPERATIONS = 1e9
+MAX_OPERATIONS, GUESS_OPERATIONS = 1e9, 4e5
 FARTHEST = 2.0**32  # in u, for a tail that has a finite bound
 FARTHEST_UNBOUNDED = 1024.0  # and for one that has none yet
 PATIENCE = 2000  # boxes spent on bounds before one near the origin is guessed; at a distance u, 1/u² as many
@@ -150,7 +150,7 @@ class Plan:
             if box.envelope is None and (box.upper == inf or len(boxes) < 500):
                 self._envelop(box)
             if box.upper == inf and self.guessing:
-                box.upper = guess(self.f, box)
+                box.upper = self._guess(box)
             if box.upper == inf:
                 raise Unbounded(obstacle)
         self.boxes += boxes
@@ -159,7 +159,11 @@ class Plan:
     def _envelop(self, box: Box) -> None:
         self.survey.envelop(box)
         if self._may_guess(box) and box.upper > self.scale:
-            box.upper = min(box.upper, guess(self.f, box))
+            box.upper = min(box.upper, self._guess(box))
+
+    def _guess(self, box: Box) -> float:
+        self.survey.operations += GUESS_OPERATIONS
+        return guess(self.f, box, self.scale)
 
     def _may_guess(self, box: Box) -> bool:
         """Samples miss a narrow peak, and bounds do not. So bounds go on for as long as they are cheap."""

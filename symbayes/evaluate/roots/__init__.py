@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from sympy import Expr
 
+from symbayes import notation as nt
 from symbayes.errors import OutOfReach
 from symbayes.evaluate.roots.landscape import Flaw, Landscape, NoPeak
 from symbayes.evaluate.roots.peak import Peak
@@ -75,6 +76,9 @@ def maxima(land: Landscape, density: Expr | None) -> Maxima:
         found = found if found.complete else _excluding(found, land, density, 0.0)
     if found.complete or found.spoiled:
         return found
+    jumps = (jump for e in (land.log_density, *land.walls) for jump in e.atoms(nt.Indicator))
+    if not found.highest and any(map(nt.parameters_of, jumps)):
+        raise OutOfReach("the density has a jump, at which it may be higher than at any peak")
     second = _with(Maxima([], [], False, False), land, climb(land, seed=1))
     if not found.highest and (second.spoiled or not _as_high(found.peaks[0], second.peaks[0])):
         raise OutOfReach("the density has many modes, and two searches do not agree on the highest")

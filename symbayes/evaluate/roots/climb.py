@@ -132,8 +132,8 @@ class Climber:
             if (room > 0).all(axis=1).mean() > 0.7:
                 break
             for wall, behind in zip(self._walls, (room <= 0).any(axis=0), strict=True):
-                if behind:
-                    jet = wall(*(Jet.variable(column, i, 1, 1.0) for i, column in enumerate(x.T)))
+                jet = behind and wall(*(Jet.variable(column, i, 1, 1.0) for i, column in enumerate(x.T)))
+                if isinstance(jet, Jet):  # a wall that only jumps has no normal
                     normal = np.array([g + 0 * x[:, 0] for g in jet.gradient(self.size, 0.0)]).T
                     depth = np.minimum(jet.value, 0) / (normal**2).sum(axis=1)
                     x = x - (random.uniform(1.2, 2, len(x)) * depth)[:, None] * normal
