@@ -51,3 +51,9 @@ def check(ask):
         assert {name: found[name] for name, true in expected.items() if not agrees(found[name], true)} == {}
 
     return against
+
+
+def model(data, *hypotheses):
+    """A model's text, with the hypotheses A, B, … and `; ` between its lines."""
+    parts = (f"hypothesis {name}:;     {lines.replace('; ', ';     ')}" for name, lines in zip("ABC", hypotheses, strict=False))  # fmt: skip
+    return "; ".join([data, *parts]).replace("; ", "\n") + "\n"

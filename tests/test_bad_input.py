@@ -14,7 +14,7 @@ from contextlib import suppress
 
 import flint
 import pytest
-from conftest import EXAMPLES
+from conftest import EXAMPLES, model
 from mpmath import mp
 
 import symbayes
@@ -147,3 +147,48 @@ def test_threads_share_nothing_and_leave_the_precision_alone():
         for report in reports:
             found = pickle.loads(pickle.dumps(report))["evidence.H"]
             assert found.decimal == mp.nstr(1 - mp.cos(1), found.digits, strip_zeros=False)
+
+
+@pytest.mark.parametrize(
+    ("data", "lines"),
+    [
+        ("y = 1", "; ".join(["a0 ~ Normal(0, sd=1)", *(f"a{i + 1} = sin(a{i}) + cos(a{i})" for i in range(40)), "y ~ Normal(a40, sd=1)"])),
+        ("x = repeat(10, 100000)^900000; y = 1", "y ~ Normal(0, sd=1)"),
+    ],
+)  # fmt: skip
+def test_a_model_that_would_not_end_is_refused(data, lines):
+    with pytest.raises(symbayes.InputError, match="limit"):
+        symbayes.compare(model(data, lines))
+
+
+def shell(line, folder):
+    command = f"{sys.executable} -m symbayes {line}"
+    return subprocess.run(command, shell=True, cwd=folder, capture_output=True, text=True, timeout=60)
+
+
+@pytest.mark.parametrize(
+    "line", ["odds --prior 1 --bf 2 >&-", "--help >/dev/full", "odds 2>/dev/full", "batch binomial - --output in.csv <in.csv"]
+)  # fmt: skip
+def test_a_stream_that_cannot_be_used(line, tmp_path):
+    (tmp_path / "in.csv").write_text(rows := "k,n\n1,2\n")
+    done = shell(line, tmp_path)
+    assert done.returncode == 2 and "Traceback" not in done.stderr
+    assert (tmp_path / "in.csv").read_text() == rows
+
+
+def test_a_process_that_is_told_to_end_leaves_no_draft(tmp_path):
+    code = "import os, pathlib, symbayes.cli.files as f\nwith f.whole_file(pathlib.Path('a')): os.kill(os.getpid(), 15)"
+    assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path).returncode == -signal.SIGTERM
+    assert not [*tmp_path.iterdir()]
+
+
+@pytest.mark.parametrize("name", ["../private", "link"])
+def test_a_claims_file_reads_only_its_own_folder(name, tmp_path):
+    (tmp_path / "private").write_text("a secret line\n")
+    (folder := tmp_path / "audit").mkdir()
+    (folder / "link").symlink_to(tmp_path / "private")
+    (folder / "c.toml").write_text(
+        f'version = 1\n[[entry]]\ncommand = "compare {name}"\nprinted.bf10 = "1"\n'
+    )
+    [check] = symbayes.verify(folder / "c.toml").checks
+    assert check.verdict == "error" and "outside" in check.cause

@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 from math import floor, log10
+from random import Random
 
 import pytest
-from random_models import trials
+from conftest import model
+from random_models import rewrites, trials
 from random_models.cases import drawn
-from random_models.judge import GRAVE
+from random_models.judge import GRAVE, Judge
 
 import symbayes
 from symbayes.referee.laws import SIGNATURES
@@ -42,3 +44,13 @@ def test_a_planted_fault_is_found(monkeypatch, fault, kind):
     right = symbayes.compare
     monkeypatch.setattr(symbayes, "compare", lambda *words, **options: fault(right(*words, **options)))
     assert {finding.kind for finding in trials.tried(1).findings} == {kind}
+
+
+def test_a_false_rewriting_is_found():
+    judge, text = Judge(drawn(0)), model("twice = 2", "p ~ Beta(2, 3); twice ~ Binomial(5, p)")
+    with rewrites.recorded() as seen:
+        symbayes.compare(text)
+    rewrites.both_sides(judge, seen, Random(0))
+    assert judge.counts["compared/the two sides of a rewriting"] and not judge.findings
+    rewrites.both_sides(judge, [(replace(r, right=r.right * 1001 / 1000), at) for r, at in seen], Random(0))
+    assert [finding.kind for finding in judge.findings] == ["wrong value"]

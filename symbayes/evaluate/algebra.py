@@ -143,9 +143,10 @@ def collected(terms: Sequence[Expr]) -> Expr:
 
 def factored(expr: Expr) -> Expr:
     """Into irreducible factors. A high power stays whole, as SymPy stalls on one, such as e^(361/800)."""
-    high = {
-        power: sp.Dummy()
-        for power in sp.ordered(expr.atoms(sp.Pow, sp.exp))
-        if any(abs(sp.numer(term.as_coeff_Mul()[0])) > MAX_DEGREE for term in sp.Add.make_args(power.exp))
-    }
+
+    def is_high(exponent: Expr) -> bool:
+        coefficients = (term.as_coeff_Mul()[0] for term in sp.Add.make_args(sp.expand(exponent)))
+        return any(max(abs(c.p), c.q) > MAX_DEGREE for c in coefficients)
+
+    high = {power: sp.Dummy() for power in sp.ordered(expr.atoms(sp.Pow, sp.exp)) if is_high(power.exp)}
     return sp.factor(expr.xreplace(high)).xreplace({symbol: power for power, symbol in high.items()})

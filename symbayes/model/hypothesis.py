@@ -311,6 +311,9 @@ class Builder:
                 )
 
             self.likelihood *= as_vector(elementwise(term, x, inside, *call.arguments)).product()
+        if self.impossible:
+            with facts.asking(nt.Aside):  # its words quote these values
+                facts.pin(sp.Tuple(*(cell for v in (x, *call.arguments) for cell in as_vector(v).distinct)))
 
     def _declare(self, statement: Node, call: Call, build: Any, place: str) -> None:
         target, facts, name = statement.parts[0], self.facts, call.target

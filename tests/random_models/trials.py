@@ -15,6 +15,7 @@ from symbayes.referee.names import stands_for
 from symbayes.referee.runs import NoRoute
 
 from . import productions as grammar
+from . import rewrites
 from .cases import drawn
 from .judge import Call, Judge, Timeout, printed_ball
 
@@ -27,10 +28,13 @@ def tried(seed, seconds=None):
     share = 1 if judge.case.dimensions < 2 else 0.4
     chances = {posterior: 0.7, laplace: 0.55, symbolic: 0.4, batch: 0.3, sweep: 0.12, sequential: 0.6}
     with suppress(Timeout):
-        if compare(judge, Random(f"{seed} compare")):
+        with rewrites.recorded() as seen:
+            answered = compare(judge, Random(f"{seed} compare"))
+        if answered:
             for trial, chance in chances.items():
                 if (random := Random(f"{seed} {trial.__name__}")).random() < chance * share:
                     trial(judge, random)
+            rewrites.both_sides(judge, seen, Random(f"{seed} rewrites"))
     return judge
 
 
