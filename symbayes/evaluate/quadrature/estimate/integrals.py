@@ -42,12 +42,12 @@ def around(f: Scout, modes: Sequence[Mode], closed: Closed, bits: int) -> Estima
     # A tail may look like a power series in floats and not be one, so a second attempt cuts every tail off.
     aim, open_ends, obstacle = bits, f.dimensions > 1, ""
     while True:
-        runs = [panels(f, modes, aim, Splits(*run, open_ends)) for run in RUNS]
+        runs = [panels(f, modes, aim, Splits(cuts, share, open_ends)) for cuts, share in RUNS]
         if max(sum(prod(p.points) for p in run[0]) for run in runs) * f.cost > MAX_OPERATIONS and aim > 8:
             aim, obstacle = aim * 2 // 3, "the work limit for quadrature was reached"
             continue
         first, second = (_total(function, run[0], f.cost) for run in runs)
-        scale, unresolved = (max(run[i] for run in runs) for i in (1, 2))
+        scale, unresolved = max(run[1] for run in runs), max(run[2] for run in runs)
         if unresolved > scale - aim * log(2):
             obstacle = "the integrand has a kink, a jump or a slow tail"
         tolerance = arb(scale - min(aim, bits) * log(2)).exp()
@@ -63,7 +63,8 @@ def around(f: Scout, modes: Sequence[Mode], closed: Closed, bits: int) -> Estima
 def _total(function: Callable[..., Any], parts: Sequence[Panel], cost: int) -> arb:
     def rule(panel: Panel) -> arb:
         axes = (_axis(*side, n, mp.prec) for side, n in zip(panel.sides, panel.points, strict=True))
-        return to_ball(tensor_rule(function, *zip(*axes, strict=True)))
+        nodes, weights = zip(*axes, strict=True)
+        return to_ball(tensor_rule(function, nodes, weights))
 
     return summed([partial(rule, p) for p in parts], [prod(p.points) * cost * SLOWNESS for p in parts])
 
