@@ -229,3 +229,9 @@ def test_a_size_is_a_whole_number_in_every_format(digits, rechecked, monkeypatch
     for form in ("text", "json", "csv", "markdown", "latex", "html"):
         assert re.search(rf"\b{size}\b(?!\.\d)", text := report.render(form))
         assert f"{size}.0" not in text
+
+
+def test_a_list_in_an_optional_argument_is_cut():
+    text = "y = [9, 1]\ns = [4, 2]\nhypothesis A:\n y ~ FisherF(2, 2, scale=s)\nhypothesis B:\n y ~ FisherF(2, 2)"
+    first = symbayes.sequential("compare", text, threshold=2, get=["crossing.bf"])["crossing.bf"]
+    assert float(first) == pytest.approx(4 / (4 + 9) ** 2 * (1 + 9) ** 2)

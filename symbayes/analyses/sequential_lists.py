@@ -7,6 +7,7 @@ whole.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, repeat
 
 from flint import fmpq
 
@@ -151,7 +152,7 @@ class _Uses:
 def _arguments(call: Node) -> Iterator[tuple[Node, bool]]:
     """Of a distribution and of those inside it, each with whether it is taken as a whole list."""
     slots = FAMILIES[call.parts[0].text].forms[0].split(", ")
-    for slot, node in zip(slots, call.parts[1:], strict=False):
+    for slot, node in zip(chain(slots, repeat("")), call.parts[1:], strict=False):
         if node.kind == "keyword":
             slot, node = (
                 next((s for s in slots if node.parts[0].text == s.strip("[]{}<>=")), ""),

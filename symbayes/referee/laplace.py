@@ -151,7 +151,8 @@ class _Part:
     @quietly
     def best_fit(self) -> arb:
         if not self.names:
-            return self.integral.value
+            fits = (self._likelihood(run, np.empty((1, 0))) for run in self.runs)
+            return pooled([(value[0], error[0]) for value, error in fits])
         centre, radii = np.array([(float(x.mid()), float(x.rad())) for x in self.mode]).T
         x = centre[None]
         if self.factor.continuous:  # Any point so near may be the mode, but for a wall or a jump.
@@ -184,7 +185,7 @@ class _Part:
     def greatest_likelihood(self) -> tuple[arb, int]:
         """Its logarithm, and the number of continuous parameters that it depends on."""
         if not self.names:
-            return self.integral.value.log(), 0
+            return self.best_fit.log(), 0
         surfaces = [partial(self._likelihood, run) for run in self.runs]
         if not self.factor.continuous:
             tops = [(value.max(), error.max()) for value, error in (f(self._seen) for f in surfaces)]
