@@ -65,6 +65,11 @@ def test_evidence(name):
     assert agrees(symbayes.compare(model(data, lines), get=["evidence.A"])["evidence.A"], true())
 
 
+def test_a_pole_that_is_cut_off_is_only_impossible():
+    text = model("y = 0", "y ~ Truncated(Gamma(1/2, rate=1), 1, inf)", "y ~ Exponential(rate=1)")
+    assert agrees(symbayes.compare(text)["bf.A.B"], 0)
+
+
 def test_hypotheses_may_each_define_the_data():
     text = model("", "y = [2, 4]; y ~ Normal(0, sd=1)", "y = [2, 4]; y ~ Normal(1, sd=1)")
     assert agrees(symbayes.compare(text)["bf.A.B"], mp.exp(-5))
@@ -139,6 +144,7 @@ LAPLACE = {
     "a repeated atom": ("k = 5; v = [0.2, 0.2, 0.2, 0.5]", "p ~ Discrete(v, [1, 1, 1, 1]); k ~ Binomial(12, p)", {"mode.A.p": F(1, 2)}),
     "a near tie": ("y = 1", "k ~ DiscreteUniform(1, 3); y ~ Bernoulli(1/2 + k * 1e-30)", {"mode.A.k": 3}),
     "a given on a square": ("y = 0.5", "d ~ Uniform(0, 4); given d^2 > 9; y ~ Normal(d, sd=1)", {"mode.A.d": 3}),
+    "a slanted wall": ("y = [1, 0]", "a ~ Normal(0, sd=1); b ~ Normal(0, sd=1); given a < b; y ~ Normal([a, b], sd=1)", {"sd.A.a": 0.5, "sd.A.b": 0.5, "mode.A.a": 0.25}),
     "an absolute value in a prior": ("y = [1, 1, 0]", "a ~ Density(abs(a - 1/2), 0, 1); y ~ Bernoulli(a)", {"mode.A.a": (9 + 17**0.5) / 16}),
 }
 # fmt: on
@@ -196,6 +202,11 @@ def test_a_mode_that_rests_on_an_estimate_is_refused():
         (model("y = 1", "x ~ Uniform(0, 1); y ~ Bernoulli(1/2 + 900 * exp(-((x - 0.61)/0.003)^2))"), "p must"),
         (model("k = 0", "p ~ Normal(0, sd=10); given 0.3 < p < 1.01; k ~ Binomial(3, p)"), "p must"),
         (model("k = 1", "a ~ Density((a - 0.7)^2 - 0.0001, 0, 1); k ~ Bernoulli(a)"), "0 or more"),
+        (model("y = 0", "y ~ Gamma(1/2, rate=1)", "y ~ Exponential(rate=1)"), "finite density"),
+        (model("y = [0.5, 1]", "a ~ Uniform(0.5, 2); y ~ Beta(2, a)", "y ~ Uniform(0, 1)"), "finite density"),
+        (model("y = [0, 1]", "y ~ Dirichlet([1/2, 1])", "y ~ Dirichlet([1, 1])"), "finite density"),
+        (model("y = 1", "a ~ Uniform(0, 1); b ~ Truncated(Uniform(0, a), 1/2, 1); y ~ Bernoulli(b)"), "some probability"),
+        (model("y = 1", "n ~ DiscreteUniform(0, 3); y ~ Mixture([1/2, 1/2], [Truncated(Binomial(n, 1/2), 1, inf), Poisson(1)])"), "some probability"),
         (model("y = [0.2, 0.6]", "y ~ Density(exp(-y / mean(y)), 0, 1)"), "mean"),
         (model("x = [0.3, 0.7]", "x ~ Dirichlet([2, 2])", "x ~ Beta(2, 2)"), "sum of 1"),
         (model("y = [1, 1]; z = 0", *(f"m ~ Flat(); y ~ Bernoulli(1/(1 + exp(-m))); z ~ Normal(0, sd={s})" for s in (1, 2))), "diverges"),

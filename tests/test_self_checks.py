@@ -128,6 +128,12 @@ def test_a_formula_keeps_no_number_of_the_data_at_hand():
     assert float(found) == pytest.approx(comb(10, 2) * mp.betainc(3, 9, 0.05, 0.95) / 0.9)
 
 
+def test_a_symbol_may_stand_for_a_count():
+    text = model("k = 1; n = 3", "p ~ Beta(2, 1); k ~ Binomial(n, p)")
+    found = symbayes.compare(text, set={x: sp.Symbol(x) for x in "kn"}, get=["evidence.A"])["evidence.A"]
+    assert at(found, k=2, n=10) == pytest.approx(2 * 3 / (11 * 12))
+
+
 def test_a_formula_states_the_signs_that_it_used():
     text = model("x = 1", "t ~ Uniform(1, 5); x ~ Uniform(0, t)")
     found = symbayes.compare(text, set={"x": sp.Symbol("x")}, get=["evidence.A"])["evidence.A"]

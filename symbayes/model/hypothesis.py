@@ -225,6 +225,7 @@ class Builder:
         if not call.own_variables:
             self._note(place, call.scope.requirements(), {})
         self._note(place, _by_row(lambda *row: build(row).requirements(), *call.arguments), {})
+        self._note(place, _by_row(lambda *row: build(row).overlaps(self.facts), *call.arguments), {})
         for _, lo, _ in call.own_variables:
             call.scope.needs.append((call.arguments[lo - 1], "a density must be 0 or more", nt.NonNegative))
         return {
@@ -269,6 +270,7 @@ class Builder:
             x = x.in_numbers()
         each = as_vector(elementwise(lambda _, *row: build(row).trials(), x, *call.arguments))
         self.trials += first.trials() if isinstance(first, Joint) else each.total()
+        self._note(place, _by_row(lambda v, *row: build(row).bounded_at(v, facts), x, *call.arguments), {})
         inside = as_vector(
             elementwise(lambda v, *row: sp.Mul(*build(row).conditions(v, facts)), x, *call.arguments)
         )
@@ -301,9 +303,6 @@ class Builder:
                 first.joint_density(x), *filter(nt.parameters_of, first.joint_conditions(x))
             )
         else:
-            self._note(
-                place, _by_row(lambda v, *row: build(row).bounded_at(v, facts), x, *call.arguments), {}
-            )
 
             def term(v: Expr, condition: Expr, *row: Expr) -> Expr:
                 return sp.Mul(

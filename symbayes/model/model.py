@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -19,7 +20,7 @@ from symbayes.model.expressions import CONSTANTS, MAX_VALUES, Scope
 from symbayes.model.hypothesis import Builder, Hypothesis, in_order, placed, target_of
 from symbayes.model.support import Support
 from symbayes.model.vectors import Misuse, Value, Vector, as_vector
-from symbayes.read.numbers import number, written
+from symbayes.read.numbers import Unknown, number, written
 from symbayes.read.syntax import Node, parse, read_text, unparse
 
 # A number, a list of numbers, or an expression of the model language.
@@ -137,7 +138,25 @@ def load(
         if name not in known:
             raise InputError(f"--set {excerpt(name)}: {origin} has no such name. {suggestion(name, known)}")
         values[name] = setting(value, f"--set {name}")
-    return replace(build(source, values, origin), notes=notes)
+    return replace(_with_stand_ins(source, values, origin), notes=notes)
+
+
+def _with_stand_ins(source: str, values: Mapping[str, Setting], origin: str) -> Model:
+    """A symbol's stand-in is an ordinary fraction. Where that cannot be, as for a count, it is the
+    model's own value. Either way, the formula states what it needs of the symbol."""
+    written = outline(source, origin).definitions
+    own = {
+        name: number(x.symbol, name, value)
+        for name, x in values.items()
+        if isinstance(x, Unknown) and name in written
+        if isinstance(value := _literal(written[name].parts[1], origin), fmpq)
+    }
+    if own:
+        with suppress(InputError):
+            model = build(source, values, origin)
+            if not any(h.impossible for h in model.hypotheses):
+                return model
+    return build(source, {**values, **own}, origin)
 
 
 def setting(value: object, place: str) -> Setting:

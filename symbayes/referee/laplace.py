@@ -197,7 +197,7 @@ class _Part:
             moves = [
                 surfaces[0](x + share * axis * (partners - x))[0] - surfaces[0](x)[0] for share in (1e-3, 1)
             ]
-            free += any((abs(change[np.isfinite(change)]) > 1e-9).any() for change in moves)
+            free += any((abs(change[np.isfinite(change)]) > 1e-7).any() for change in moves)
         return highest(surfaces, searches)[1], free
 
 

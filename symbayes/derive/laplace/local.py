@@ -154,8 +154,13 @@ class Local:
         return self._known[order, bits]  # type: ignore[no-any-return]
 
     def sd(self, expr: Expr) -> Expr:
-        """Of an expression in the variables, made linear about the highest mode."""
+        """Of an expression in the variables, made linear about the highest mode.
+
+        One that moves along the mode's face has the Gaussian's sd. Its distance from a wall is of a lower
+        order, and would depend on which variable stands for that distance.
+        """
         peak = self.peak
+        along = not nt.parameters_of(sp.expand_mul(expr.xreplace(peak.face.chart))) <= set(self.slopes)
 
         def variance(bits: int) -> Any:
             if bits not in self._known:
@@ -164,7 +169,7 @@ class Local:
             bell = {j: linear[1][unit(i)] for j, i in enumerate(peak.bell) if unit(i) in linear[1]}
             steep = (linear[2].get(unit(i), ZERO) / peak.slope(i, bits) for i in peak.steep)
             gaussian = (a * b * self._known[bits][i][j] for i, a in bell.items() for j, b in bell.items())
-            return sum(gaussian, ZERO) + sum(x * x for x in steep)
+            return sum(gaussian if along else (x * x for x in steep), ZERO)
 
         if [expr] == peak.face.coordinates:
             return 1 / sp.sqrt(self.determinant)

@@ -35,6 +35,10 @@ class Distribution:
     def requirements(self) -> Iterable[Requirement]:
         return ()
 
+    def overlaps(self, facts: Facts) -> list[Requirement]:
+        """That a range to which it is cut meets its support."""
+        return []
+
     def support(self, facts: Facts) -> tuple[Expr, Expr]:
         return -sp.oo, sp.oo
 

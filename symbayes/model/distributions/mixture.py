@@ -41,6 +41,9 @@ class Mixture(Distribution):
             need for d in self.dists for need in d.requirements()
         ]
 
+    def overlaps(self, facts: Facts) -> list[Requirement]:
+        return [need for dist in self.dists for need in dist.overlaps(facts)]
+
     def support(self, facts: Facts) -> tuple[Expr, Expr]:
         lows, highs = zip(*(dist.support(facts) for dist in self.dists), strict=True)
         return _least(lows, facts), -_least([-hi for hi in highs], facts)

@@ -29,6 +29,13 @@ class Truncated(Distribution):
         ends = whole_ends(self.lo, self.hi) if self.discrete and not self.listed else []
         return [*self.dist.requirements(), *ends, *ordered(self.lo, self.hi, strict=not self.discrete)]
 
+    def overlaps(self, facts: Facts) -> list[Requirement]:
+        lo, hi = self.dist.support(facts)
+        test = nt.NonNegative if self.discrete else nt.Positive
+        text = "for some probability between lo and hi, their overlap with the support must be positive"
+        gaps = (b - a for a, b in [(self.lo, hi), (lo, self.hi)] if not (a.is_infinite or b.is_infinite))
+        return [*self.dist.overlaps(facts), *((test(gap), gap, text) for gap in gaps)]
+
     def support(self, facts: Facts) -> tuple[Expr, Expr]:
         lo, hi = self.dist.support(facts)
         return later(lo, self.lo, facts), -later(-hi, -self.hi, facts)
@@ -65,7 +72,9 @@ class Truncated(Distribution):
         return super().conditions(x, facts) + open_ends
 
     def bounded_at(self, x: Expr, facts: Facts) -> list[Requirement]:
-        return self.dist.bounded_at(x, facts)
+        kept = nt.NonNegative(x - self.lo) * nt.NonNegative(self.hi - x)
+        needs = self.dist.bounded_at(x, facts)
+        return [(test.func(kept * test.args[0]) if test.args else test, k, text) for test, k, text in needs]
 
     @property
     def listed(self) -> bool:
