@@ -54,6 +54,8 @@ EVIDENCES = {
     "and with a parameter": ("y = [0, 1]; T = [1, 2]", "a ~ Uniform(0, 1); y ~ Truncated(Normal(a * T, sd=1), -2, 4)", lambda: mp.quad(lambda a: kept(0, a) * kept(1, 2 * a), [0, 1])),
     "several t values": ("y = [1, -0.5]", "y ~ NoncentralT(5, 1)", lambda: float(stats.nct.pdf([1, -0.5], 5, 1).prod())),
     "and no closed form": ("y = [1, -0.5, 1]", "y ~ NoncentralT(5.5, 1)", lambda: float(stats.nct.pdf([1, -0.5, 1], 5.5, 1).prod())),
+    "a count that is cut off from 0": ("y = 1", "n ~ Poisson(1); given n > 0; y ~ Truncated(Poisson(n), 1, inf)", lambda: mp.nsum(lambda n: n / mp.factorial(n) / mp.expm1(n), [1, mp.inf]) / (mp.e - 1)),
+    "a density with a step": ("y = 1", "a ~ Uniform(0, 1); n ~ Density((n < a), 0, 1); y ~ Bernoulli(n)", lambda: 0.25),
     "a slope that vanishes": ("y = 0.25", "a ~ Uniform(0, 1); y ~ Density(1 + a * y, 0, 1)", lambda: mp.quad(lambda a: (1 + a / 4) / (1 + a / 2), [0, 1])),
 }
 # fmt: on
@@ -207,6 +209,9 @@ def test_a_mode_that_rests_on_an_estimate_is_refused():
         (model("y = [0, 1]", "y ~ Dirichlet([1/2, 1])", "y ~ Dirichlet([1, 1])"), "finite density"),
         (model("y = 1", "a ~ Uniform(0, 1); b ~ Truncated(Uniform(0, a), 1/2, 1); y ~ Bernoulli(b)"), "some probability"),
         (model("y = 1", "n ~ DiscreteUniform(0, 3); y ~ Mixture([1/2, 1/2], [Truncated(Binomial(n, 1/2), 1, inf), Poisson(1)])"), "some probability"),
+        (model("y = 1", "n ~ Poisson(1); y ~ Truncated(Poisson(n), 1, inf)"), "total over its range"),
+        (model("y = [1, 2]; x = [1, 3]", "a ~ Bernoulli(1/2); y ~ Density(a * exp(-x * y), 0, inf)"), "total over its range"),
+        (model("y = 1", "a ~ Uniform(0, 2); n ~ Density((n < a - 1), 0, 1); y ~ Bernoulli(a / 2)"), "total over its range"),
         (model("y = [0.2, 0.6]", "y ~ Density(exp(-y / mean(y)), 0, 1)"), "mean"),
         (model("x = [0.3, 0.7]", "x ~ Dirichlet([2, 2])", "x ~ Beta(2, 2)"), "sum of 1"),
         (model("y = [1, 1]; z = 0", *(f"m ~ Flat(); y ~ Bernoulli(1/(1 + exp(-m))); z ~ Normal(0, sd={s})" for s in (1, 2))), "diverges"),

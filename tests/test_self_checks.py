@@ -134,9 +134,15 @@ def test_a_symbol_may_stand_for_a_count():
     assert at(found, k=2, n=10) == pytest.approx(2 * 3 / (11 * 12))
 
 
+def test_a_moment_in_symbols_exists_where_it_does_for_the_model():
+    text = model("a = 2; y = 0", "t ~ Beta(a, 2); y ~ Bernoulli(t)")
+    found = symbayes.posterior(text, of="1/t", set={"a": sp.Symbol("a")}, get=["mean"])["mean"]
+    assert at(found, a=3) == pytest.approx(5 / 2) and at(found, a=F(1, 2)) is None
+
+
 def test_a_formula_states_the_signs_that_it_used():
     text = model("x = 1", "t ~ Uniform(1, 5); x ~ Uniform(0, t)")
     found = symbayes.compare(text, set={"x": sp.Symbol("x")}, get=["evidence.A"])["evidence.A"]
-    assert at(found, x=F(1, 2)) == pytest.approx(mp.log(5) / 4)
-    assert at(found, x=3) in (None, pytest.approx(mp.log(mp.mpf(5) / 3) / 4))
+    assert at(found, x=3) == pytest.approx(mp.log(mp.mpf(5) / 3) / 4)
+    assert at(found, x=F(1, 2)) is None
     assert "hold where" in symbayes.compare(text, symbolic=True).render("text")

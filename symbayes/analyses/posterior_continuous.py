@@ -17,7 +17,7 @@ from symbayes.analyses.posterior_summary import DATA, Posterior, Summary, given_
 from symbayes.analyses.question import Target
 from symbayes.derive.integrator import dimensions
 from symbayes.derive.marginal import Marginal, inside, span
-from symbayes.errors import OutOfReach
+from symbayes.errors import Divergent, OutOfReach, Undefined
 from symbayes.evaluate.curves import POINT, at_point
 from symbayes.evaluate.enclosure import Enclosure
 from symbayes.evaluate.evaluator import Evaluator
@@ -166,10 +166,18 @@ class Continuous(Summary):
 
     def at(self, x: fmpq) -> dict[str, Target]:
         point, region = nt.Named(self.x.name, nt.rational(x)), Region(self.facts, {})
+
+        def density() -> Expr:
+            try:
+                value = self._marginal.density(point, region).value
+                self.facts.evaluator.enclose(value, 16)
+            except Divergent:
+                self.belief.require()
+                raise Undefined(f"it is infinite at {written(x)}") from None
+            return value
+
         return {
-            "density": Target(
-                f"density at {written(x)}", lambda: self._marginal.density(point, region).value
-            ),
+            "density": Target(f"density at {written(x)}", density),
             "cumulative": Target(
                 f"P({self.name} ≤ {written(x)} | D)",
                 lambda: self._marginal.below(point, self.facts).value,

@@ -7,6 +7,7 @@ from sympy import Expr
 
 from symbayes import notation as nt
 from symbayes.derive.integrator import Integrator, dimensions
+from symbayes.derive.normalisers import require_mass
 from symbayes.derive.statistics import Statistics
 from symbayes.derive.term import Term, powers_of, product
 from symbayes.errors import Divergent, InputError, OutOfReach
@@ -71,6 +72,7 @@ def _joint(h: Hypothesis, facts: Facts) -> Joint:
         not symbols,
     )
     try:
+        require_mass(h, facts)
         closed = one_exponential(without_cancellation(work.closed_inside(h.likelihood, region)))
         likelihood = product(powers_of(Statistics(region, work.name).reduce(closed), region))
         if h.likelihood.has(nt.Fold, sp.Integral, sp.Sum):

@@ -83,7 +83,7 @@ class Masses:
                 rest = arb(0) if self._complete else rest
                 if (rows := self._rows()) and (found := answer(rows, rest)) is not None:
                     return found
-                if self._complete or len(self.listed) >= most:
+                if self._complete or len(self.listed) >= most or rest < 2.0 ** (-BITS - 32):
                     raise OutOfReach(f"{len(self.listed):,} values did not settle it")
                 progress.advance("listing the values", len(self.listed))
                 more = [*islice(self._unlisted, wanted := max(8, len(self.listed) // 2))]

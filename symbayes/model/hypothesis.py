@@ -89,7 +89,7 @@ class Hypothesis:
         with placed(option):
             result = scope.scalar(node) if start == "expression" else scope.condition(node)
             for need in scope.requirements():
-                require(*need, _support(facts, self.given, self.parameters), {})
+                require(*need, support_of(facts, self.given, self.parameters), {})
         return result
 
 
@@ -135,7 +135,7 @@ def in_order(statements: Sequence[Node], origin: str, known: Mapping[str, Value]
     return list(done)
 
 
-def _support(facts: Facts, given: Expr, parameters: Sequence[Parameter]) -> Support:
+def support_of(facts: Facts, given: Expr, parameters: Sequence[Parameter]) -> Support:
     limits = {p.symbol: (p.lo, p.hi) for p in parameters}
     conditions = factors_that_restrict([given, *(p.prior for p in parameters)])
     return Support(facts, limits, conditions, {p.symbol: p.atoms for p in parameters if p.atoms})
@@ -189,7 +189,7 @@ class Builder:
 
     def _check(self) -> None:
         """The restrictions may come last, so domains are checked once all is read."""
-        support = _support(self.facts, self.given, self.parameters)
+        support = support_of(self.facts, self.given, self.parameters)
         for place, conditions, values, text, ranges in self.pending:
             with placed(place):
                 require(conditions, values, text, support, ranges)

@@ -142,21 +142,26 @@ def load(
 
 
 def _with_stand_ins(source: str, values: Mapping[str, Setting], origin: str) -> Model:
-    """A symbol's stand-in is an ordinary fraction. Where that cannot be, as for a count, it is the
-    model's own value. Either way, the formula states what it needs of the symbol."""
+    """A symbol's stand-in is an ordinary fraction beside the model's own value, or that value itself where
+    it must be, as for a count. Either way, the formula states what it needs of the symbol."""
     written = outline(source, origin).definitions
     own = {
-        name: number(x.symbol, name, value)
+        name: (x.symbol, value)
         for name, x in values.items()
         if isinstance(x, Unknown) and name in written
         if isinstance(value := _literal(written[name].parts[1], origin), fmpq)
     }
+
+    def built(step: fmpq) -> Model:
+        near = {name: number(x, name, q + i * step) for i, (name, (x, q)) in enumerate(own.items(), 1)}
+        return build(source, {**values, **near}, origin)
+
     if own:
         with suppress(InputError):
-            model = build(source, values, origin)
+            model = built(fmpq(2, 10**7 + 19))
             if not any(h.impossible for h in model.hypotheses):
                 return model
-    return build(source, {**values, **own}, origin)
+    return built(fmpq(0))
 
 
 def setting(value: object, place: str) -> Setting:

@@ -1,6 +1,7 @@
 """The evidence for a hypothesis, and the posterior of an expression in its parameters."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import pairwise
@@ -68,11 +69,12 @@ class Posterior:
     @cached_property
     def evidence(self) -> arb:
         """An improper prior counts as 1, or as 1/x. The evidence is 0 if no possible point was found."""
-        factors = sorted(self.joint.separated(), key=lambda factor: not factor.observations)
-        whole = arb(1)
-        for factor in factors:  # impossible data stay so under an improper prior that they do not depend on
-            whole = whole if whole == 0 else whole * self.integral(factor).value
-        return whole / self.restriction
+        factors = self.joint.separated()
+        for factor in factors:  # data that are impossible stay so, though another factor diverges
+            with suppress(Diverges):
+                if self.integral(factor).value == 0:
+                    return arb(0)
+        return prod(self.integral(factor).value for factor in factors) / self.restriction
 
     @quietly
     def ln_prior_and_likelihood(self, points: Points) -> tuple[Array, Array]:
@@ -239,9 +241,10 @@ class Marginal:
             peaks(f, seen[:, None], np.array([near]), run.random, depth=3)
             for f, run in zip(surfaces, runs, strict=True)
         ]
-        found, margin = highest(surfaces, searches)[0][0], 3e-3 * np.ptp(seen)
+        found, margin = highest(surfaces, searches)[0][0], 3e-3 * np.ptp(np.quantile(seen, [0.25, 0.75]))
         # Where an expression turns back, its two roots are too near to be told apart.
-        turning = self.g.kind != "name" and not seen.min() + margin < found < seen.max() - margin
+        bare = unparse(self.g) in self.posterior.about(self.g).factor.continuous
+        turning = not (bare or seen.min() + margin < found < seen.max() - margin)
         return found + arb(0, 2 * margin if turning else 0)
 
 

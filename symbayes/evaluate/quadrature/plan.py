@@ -162,7 +162,8 @@ class Plan:
             box.upper = min(box.upper, self._guess(box))
 
     def _guess(self, box: Box) -> float:
-        self.survey.operations += GUESS_OPERATIONS
+        may_hold_a_pole = box.upper == inf and not box.unbounded  # which takes many more samples
+        self.survey.operations += GUESS_OPERATIONS * (12 if may_hold_a_pole else 1)
         return guess(self.f, box, self.scale)
 
     def _may_guess(self, box: Box) -> bool:
