@@ -23,6 +23,7 @@ from symbayes.notation import columns_of, is_constant, parameters_of
 from symbayes.precision import precision
 
 MAX_PROVED_DIMENSIONS, MAX_DIMENSIONS = 3, 15
+HUGE_POWER = 10**9
 BOUND_BITS = 128  # of the constants that error bounds start from
 
 
@@ -98,9 +99,10 @@ def _by_rules(integral: Expr, evaluator: Evaluator, bits: int, guessing: bool) -
 
 def _with_powers_paired(whole: Chart, closed: Closed) -> tuple[Expr, Chart]:
     """A constant factor and the rest. Floats cannot see two huge powers cancel, unless they are one."""
-    if (product := paired(whole.integrand)) != whole.integrand:
+    exponents = (f.exp for f in sp.Mul.make_args(whole.integrand) if f.is_Pow and is_constant(f.exp))
+    if any(abs(closed(k)) > HUGE_POWER for k in exponents):
         with suppress(Undefined):
-            if arb(closed(split(product, parameters_of)[0])).is_finite():
+            if arb(closed(split(paired(whole.integrand), parameters_of)[0])).is_finite():
                 return kernel(whole)
     return sp.S.One, whole
 
