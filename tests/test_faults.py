@@ -27,6 +27,10 @@ def kept(y, mean):
     return mp.npdf(y, mean) / (mp.ncdf(4, mean) - mp.ncdf(-2, mean))
 
 
+def capped(k, rate, most):
+    return poisson(k, rate) / sum(poisson(j, rate) for j in range(most + 1))
+
+
 def latent_multinomial():
     outcomes = [k for k in product(range(4), repeat=3) if sum(k) == 3 and k[0] >= 1]
     masses = {k: binomial(k[0], 3, F(1, 5)) * binomial(k[1], 3 - k[0], F(3, 8)) for k in outcomes}
@@ -52,6 +56,8 @@ EVIDENCES = {
     "a chance of 0": ("y = 0", "a ~ Bernoulli(1/2); given a > 0; y ~ Bernoulli(1 - a)", lambda: 1),
     "a normaliser for each row": ("y = [0, 1]; T = [1, 2]", "y ~ Truncated(Normal(T, sd=1), -2, 4)", lambda: kept(0, 1) * kept(1, 2)),
     "and with a parameter": ("y = [0, 1]; T = [1, 2]", "a ~ Uniform(0, 1); y ~ Truncated(Normal(a * T, sd=1), -2, 4)", lambda: mp.quad(lambda a: kept(0, a) * kept(1, 2 * a), [0, 1])),
+    "a sum for each row": ("y = [2, 0]; T = [1, 3]", "a ~ Uniform(0, 1); y ~ Truncated(Poisson(a * T), 0, 7)", lambda: mp.quad(lambda a: capped(2, a, 7) * capped(0, 3 * a, 7), [0, 1])),
+    "a long one": ("y = [2, 0]; T = [20, 30]", "a ~ Discrete([1, 2], [1, 1]); y ~ Truncated(Poisson(a * T), 0, 50)", lambda: sum(capped(2, 20 * a, 50) * capped(0, 30 * a, 50) for a in (1, 2)) / 2),
     "several t values": ("y = [1, -0.5]", "y ~ NoncentralT(5, 1)", lambda: float(stats.nct.pdf([1, -0.5], 5, 1).prod())),
     "and no closed form": ("y = [1, -0.5, 1]", "y ~ NoncentralT(5.5, 1)", lambda: float(stats.nct.pdf([1, -0.5, 1], 5.5, 1).prod())),
     "a count that is cut off from 0": ("y = 1", "n ~ Poisson(1); given n > 0; y ~ Truncated(Poisson(n), 1, inf)", lambda: mp.nsum(lambda n: n / mp.factorial(n) / mp.expm1(n), [1, mp.inf]) / (mp.e - 1)),
@@ -65,6 +71,14 @@ EVIDENCES = {
 def test_evidence(name):
     data, lines, true = EVIDENCES[name]
     assert agrees(symbayes.compare(model(data, lines), get=["evidence.A"])["evidence.A"], true())
+
+
+def test_a_kink_inside_a_normalising_constant_stays_there():
+    def over_b(a):
+        return mp.quad(lambda b: mp.exp(-abs(3 - a * b)) / 2, [0, 1])
+
+    lines = "a ~ DiscreteUniform(1, 2); b ~ Uniform(0, 1); y ~ Density(exp(-abs(y - a * b)), -inf, inf)"
+    assert agrees(symbayes.compare(model("y = 3", lines))["evidence.A"], (over_b(1) + over_b(2)) / 2)
 
 
 def test_a_pole_that_is_cut_off_is_only_impossible():

@@ -90,7 +90,8 @@ class Integrator:
             integrand = self.closed_inside(function, region.within(limits))
             return self.integrate(Term(integrand, limits), region, needed=not nt.is_constant(expr))
         closed = expr.func(*(self.closed_inside(arg, region) for arg in expr.args))
-        if isinstance(expr, nt.Fold) and (left := [*filter(nt.columns_of, residuals(closed))]):
+        inner = closed.atoms(sp.Integral, sp.Sum) if isinstance(expr, nt.Fold) else ()
+        if left := [*filter(nt.columns_of, inner)]:
             return self.closed_inside(_row_by_row(expr, left), region)
         return closed
 
@@ -173,11 +174,12 @@ class Integrator:
 
 
 def _row_by_row(fold: Expr, left: Sequence[Expr]) -> Expr:
-    """A fold written out, since quadrature takes no integral that differs from row to row."""
+    """A fold written out, since no arithmetic takes an integral or a sum that differs from row to row."""
     body = fold.args[0]
     rows = [*zip(*(map(str, column.content) for column in nt.columns_of(body)), strict=True)]
     counts = Counter(rows)
-    if len(counts) > MAX_ROW_INTEGRALS or not all(map(nt.is_discrete, parameters_of(sp.Tuple(*left)))):
+    endless = sp.Tuple(*filter(residuals, left))
+    if len(counts) > MAX_ROW_INTEGRALS or not all(map(nt.is_discrete, parameters_of(endless))):
         raise OutOfReach(
             "A density holds an integral with no closed form that differs from row to row. That is supported"
             f" for {MAX_ROW_INTEGRALS} distinct rows, where it depends on no continuous parameter."

@@ -46,8 +46,8 @@ def peaks(f: Surface, seen: Array, near: Array, random: np.random.Generator, dep
         tops = _climbed(f, starts, spread / 300, random)
         places = np.concatenate([places, tops])
         for anchor in _apart([*tops, *starts], spread):
-            between = left + np.array([0.03, 0.2, 0.45, 0.7, 0.9])[:, None, None] * (anchor - left)
-            path = _bounds(f, between.reshape(-1, len(near)))[1].reshape(5, -1)
+            between = left + np.array([0.003, 0.03, 0.2, 0.45, 0.7, 0.9])[:, None, None] * (anchor - left)
+            path = _bounds(f, between.reshape(-1, len(near)))[1].reshape(6, -1)
             parted = (path < heights - 1e-6).any(axis=0)
             left, heights = left[parted], heights[parted]
         if not len(left):

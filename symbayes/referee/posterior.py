@@ -69,12 +69,12 @@ class Posterior:
     @cached_property
     def evidence(self) -> arb:
         """An improper prior counts as 1, or as 1/x. The evidence is 0 if no possible point was found."""
-        factors = self.joint.separated()
+        factors, share = self.joint.separated(), self.restriction
         for factor in factors:  # data that are impossible stay so, though another factor diverges
             with suppress(Diverges):
                 if self.integral(factor).value == 0:
                     return arb(0)
-        return prod(self.integral(factor).value for factor in factors) / self.restriction
+        return prod(self.integral(factor).value for factor in factors) / share
 
     @quietly
     def ln_prior_and_likelihood(self, points: Points) -> tuple[Array, Array]:

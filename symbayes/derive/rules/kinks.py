@@ -21,7 +21,8 @@ def cases(site: Site) -> Iterator[Rewrite]:
     for node in sp.ordered(term.integrand.atoms(sp.Abs, nt.Positive, nt.NonNegative)):
         z = node.args[0]
         free = nt.parameters_of(z)
-        if not free & term.limits.keys() or any(map(term.discrete, free)):
+        bound = not free <= site.region.limits.keys()  # by an integral inside this one
+        if bound or not free & term.limits.keys() or any(map(term.discrete, free & term.limits.keys())):
             continue
         if nt.columns_of(z):
             if terms := _between_rows(site, node):

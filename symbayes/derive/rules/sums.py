@@ -13,7 +13,7 @@ from symbayes.model.region import settled
 from symbayes.model.vectors import numeral
 from symbayes.notation import parameters_of
 
-FEW, MANY = 6, 400
+FEW, SOME, MANY = 6, 40, 400
 
 
 def _values(site: Site, x: Expr, most: int) -> list[Expr] | None:
@@ -67,7 +67,8 @@ def listed(site: Site) -> Iterator[Rewrite]:
             x in parameters_of(t) and (nt.columns_of(t) or not all(map(nt.is_discrete, parameters_of(t))))
             for t in site.term.integrand.atoms(nt.Indicator, sp.Abs)
         )
-        if (values := _values(site, x, MANY if cuts else FEW)) is None:
+        by_row = nt.columns_of(site.term.integrand)  # written out, one formula serves all the rows
+        if (values := _values(site, x, MANY if cuts else SOME if by_row else FEW)) is None:
             continue
         if _ranges_on(site, x) or cuts:
             yield _cases(site, x, values)
