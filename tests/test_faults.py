@@ -81,6 +81,14 @@ def test_a_kink_inside_a_normalising_constant_stays_there():
     assert agrees(symbayes.compare(model("y = 3", lines))["evidence.A"], (over_b(1) + over_b(2)) / 2)
 
 
+def test_a_kernel_that_diverges_alone_is_no_cause_to_refuse():
+    lines = (
+        "b ~ Uniform(0, 1); a ~ Uniform(b, 1); y ~ Mixture([a, 1 - a], [Binomial(2, 1/2), Binomial(2, q)])"
+    )
+    found = symbayes.compare(model("y = 0; q = 0.75", lines), digits=8)["evidence.A"]
+    assert float(found) == pytest.approx(3 / 4 / 4 + 1 / 4 / 16)
+
+
 def test_a_pole_that_is_cut_off_is_only_impossible():
     text = model("y = 0", "y ~ Truncated(Gamma(1/2, rate=1), 1, inf)", "y ~ Exponential(rate=1)")
     assert agrees(symbayes.compare(text)["bf.A.B"], 0)
@@ -182,6 +190,11 @@ def test_the_highest_of_many_modes():
     assert (found.decimal, found.status) == ("11.3700", "certified")
 
 
+def test_a_search_starts_at_the_centre_of_a_spike():
+    lines = "a ~ Mixture([0.001, 0.999], [Normal(1, sd=0.00001), Normal(0, sd=3)]); x ~ Truncated(Exponential(scale=exp(a/2)), 0.2, 7)"
+    assert float(symbayes.laplace(model("x = 1", lines), get=["mode.A.a"], digits=6)["mode.A.a"]) == 1
+
+
 def test_a_discrete_mode_moves_with_the_row():
     text = model("y = 1", "n ~ DiscreteUniform(1, 9); y ~ Normal(n, sd=1)")
     rows = symbayes.batch("laplace", {"y": [0, 4, 8]}, text, get=["mode.A.n"], jobs=1).tables[0].rows
@@ -226,6 +239,7 @@ def test_a_mode_that_rests_on_an_estimate_is_refused():
         (model("y = 1", "n ~ Poisson(1); y ~ Truncated(Poisson(n), 1, inf)"), "total over its range"),
         (model("y = [1, 2]; x = [1, 3]", "a ~ Bernoulli(1/2); y ~ Density(a * exp(-x * y), 0, inf)"), "total over its range"),
         (model("y = 1", "a ~ Uniform(0, 2); n ~ Density((n < a - 1), 0, 1); y ~ Bernoulli(a / 2)"), "total over its range"),
+        (model("y = 1", "b ~ DiscreteUniform(0, 2); y ~ Exponential(scale=(-1)^b)"), "must be positive"),
         (model("y = [0.2, 0.6]", "y ~ Density(exp(-y / mean(y)), 0, 1)"), "mean"),
         (model("x = [0.3, 0.7]", "x ~ Dirichlet([2, 2])", "x ~ Beta(2, 2)"), "sum of 1"),
         (model("y = [1, 1]; z = 0", *(f"m ~ Flat(); y ~ Bernoulli(1/(1 + exp(-m))); z ~ Normal(0, sd={s})" for s in (1, 2))), "diverges"),

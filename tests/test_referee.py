@@ -118,6 +118,11 @@ def test_evidences(data, lines, true, digits):
     holds(referee(data, lines).compare("evidence.h"), true, digits)
 
 
+def test_a_scale_that_overflows_far_out():
+    found = referee("y = 0", "b ~ Normal(0, sd=1); a ~ LogNormal(b, sd=1); y ~ Exponential(rate=a)", QUICK)
+    holds(found.compare("evidence.h"), np.exp(1), 2)
+
+
 def test_a_shared_improper_prior_and_weights():
     text = "y = [1, 3]\n" + "".join(
         f"hypothesis {h} (prior {w}):\n    m ~ Flat()\n    y ~ Normal(m, sd={s})\n"

@@ -36,7 +36,8 @@ def _by_slope(z: Expr, region: Region) -> bool:
     free = [x for x in region.limits if x in parameters_of(z)]
     if not 0 < len(free) <= 3 or sp.count_ops(z) > 60 or z.has(sp.Abs, nt.Inert):
         return False
-    if any(end.is_infinite for end in region.span(z)):
+    smooth = all(region.positive(p.base) for p in z.atoms(sp.Pow) if parameters_of(p.exp))
+    if not smooth or any(end.is_infinite for end in region.span(z)):
         return False
     inner = (
         x for x in reversed(free) if not any(x in parameters_of(sp.Tuple(*region.limits[y])) for y in free)

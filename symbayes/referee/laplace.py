@@ -192,12 +192,18 @@ class _Part:
             return pooled(tops).log(), 0
         searches = [self._searched(f, run, 3) for f, run in zip(surfaces, self.runs, strict=True)]
         x = self._seen[np.argsort(-self._joint(self.runs[0], self._seen)[0])[:200]]
-        partners, free = self._seen[self.runs[0].random.integers(len(self._seen), size=len(x))], 0
-        for axis in np.eye(len(self.names)):
-            moves = [
-                surfaces[0](x + share * axis * (partners - x))[0] - surfaces[0](x)[0] for share in (1e-3, 1)
-            ]
-            free += any((abs(change[np.isfinite(change)]) > 1e-7).any() for change in moves)
+        partners = self._seen[self.runs[0].random.integers(len(self._seen), size=len(x))]
+
+        def matters(axis: Array) -> bool:
+            """A small step may stay on a plateau, and a large one may leave the support."""
+            tried = (x + share * axis * (partners - x) for share in (1e-3, 1))
+            moves = np.concatenate([surfaces[0](y)[0] - surfaces[0](x)[0] for y in tried])
+            return bool((abs(moves[np.isfinite(moves)]) > 1e-7).any())
+
+        moving = {name for i, name in enumerate(self.names) if matters(np.eye(len(self.names))[i])}
+        own = [c for c in self.factor.coordinates if c.name in self.names]
+        simplices = {c.draw for c in own if c.name in moving and arguments(c.draw.law)[0] == "Dirichlet"}
+        free = sum(c.name in moving or c.draw in simplices for c in own)
         return highest(surfaces, searches)[1], free
 
 

@@ -186,6 +186,8 @@ def mended(support: Support) -> Support:
     empty = ~(support.lo < support.hi)
     if support.discrete:
         empty = ~(support.lo <= support.hi) & (not support.marks)
-    lo, hi = (np.where(empty & ~np.isinf(end), x, end) for end, x in [(support.lo, 0), (support.hi, 1)])
-    scale = np.where(support.scale > 0, support.scale, 1)
+    # The stand-in is infinite where the other rows' ends are, since one map serves them all.
+    lo = np.where(empty, -np.inf if np.isneginf(support.lo).any() else 0, support.lo)
+    hi = np.where(empty, np.inf if np.isposinf(support.hi).any() else 1, support.hi)
+    scale = np.where((support.scale > 0) & (support.scale < np.inf), support.scale, 1)
     return replace(support, lo=lo, hi=hi, centre=np.nan_to_num(support.centre), scale=scale)

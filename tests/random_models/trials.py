@@ -148,7 +148,10 @@ def symbolic(judge, random):
 
 
 def closed_value(formula, conditions, at):
-    if formula is None or formula.has(sp.Integral) or not all(c.subs(at) == sp.true for c in conditions):
+    try:
+        if formula is None or formula.has(sp.Integral) or not all(c.subs(at) == sp.true for c in conditions):
+            return None
+    except TypeError:  # a condition has no value there, as ln y > 0 has none at 0
         return None
     value = formula.subs(at).doit().evalf(30, maxn=200)
     if not value.is_real or not value.is_Number:
@@ -298,4 +301,5 @@ def sequential(judge, random):
     if clear and crossing and not (decisive and stands_for(crossing.decimal).contains(int(decisive[0]))):
         judge.find("wrong value", call, f"the crossing is {crossing.decimal}; the referee has {decisive[:1]}")
     elif clear and decisive and not crossing:
-        judge.find("wrong value", call, f"there is no crossing; the referee has {decisive[0]}")
+        kind = "wrong value" if "stay" in " ".join(report.notes) else "refusal of a valid model"
+        judge.find(kind, call, f"there is no crossing; the referee has {decisive[0]}")

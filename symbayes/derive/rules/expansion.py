@@ -21,6 +21,7 @@ from symbayes import notation as nt
 from symbayes import progress
 from symbayes.derive.rules.polynomial import NotPolynomial, Ring, multiplied
 from symbayes.derive.term import Rewrite, Site, Term, product
+from symbayes.errors import Divergent
 from symbayes.evaluate.algebra import linear
 from symbayes.evaluate.closed import Data
 from symbayes.evaluate.evaluator import residuals
@@ -52,7 +53,7 @@ def moments(site: Site) -> Iterator[Rewrite]:
     try:
         with site.region.facts.asking(nt.Aside):
             average = _average(site, product(mixed), kernel)
-    except NotPolynomial:
+    except (NotPolynomial, Divergent):  # the kernel may diverge where the whole does not
         return
     mean = site.worked("M", average, nt.Ratio(nt.sealed(term.expr), nt.sealed(kernel.expr)))
     result = replace(kernel, integrand=mean * kernel.integrand)

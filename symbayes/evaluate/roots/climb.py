@@ -14,6 +14,7 @@ from sympy import Expr
 
 from symbayes import notation as nt
 from symbayes import progress
+from symbayes.evaluate.algebra import linear
 from symbayes.evaluate.arithmetics.floats import Floats, LogGamma
 from symbayes.evaluate.arithmetics.jets import Jet, Jets
 from symbayes.evaluate.program import distinct_rows
@@ -37,6 +38,14 @@ class Summit:
     settled: bool  # if not, it was still climbing
 
 
+def _centres(land: Landscape) -> list[float]:
+    """Where a line in one variable is 0, as x − c is at the centre of a narrow spike."""
+    sums = (e for e in sp.ordered(land.log_density.atoms(sp.Add)) if len(e.args) < 4)
+    lines = (linear(e, *free) for e in sums if len(free := nt.parameters_of(e)) == 1)
+    ends = ([*map(land.constant, line)] for line in lines if line)
+    return [-intercept / slope for slope, intercept in ends if slope and intercept is not None]
+
+
 class Climber:
     def __init__(self, land: Landscape) -> None:
         self.land, self.size = land, len(land.limits)
@@ -48,7 +57,8 @@ class Climber:
             )
         columns = sorted(land.log_density.atoms(nt.Column), key=lambda c: (c.name, c.key))
         distinct = [distinct_rows((column,))[0] for column in columns]
-        self.data = np.array([float(x) for rows in distinct for (x,) in rows[:: 1 + len(rows) // 500]])
+        data = [float(x) for rows in distinct for (x,) in rows[:: 1 + len(rows) // 500]]
+        self.data = np.array([*data, *_centres(land)])
         work = max([1, *map(len, distinct)]) * (self.size + 2) ** 2 + self.size**3 // 4
         self.starts = int(np.clip(1_500_000 // work, 12, 48 * min(self.size, 3)))
 
