@@ -113,7 +113,10 @@ class _Part:
         points, heights = self.integral.visited
         order = np.argsort(-heights)
         chosen = np.union1d(order[:100], order[:: 1 + len(order) // 1500])
-        return np.column_stack([points[name][chosen] for name in self.names])
+        seen = np.column_stack([points[name][chosen] for name in self.names])
+        if self.names != self.factor.continuous[:1]:
+            return seen
+        return np.vstack([seen, self.factor.h.landmarks[:, None]])  # a narrow part of a prior is at one
 
     def _searched(self, f: Surface, run: Run, depth: float) -> Peaks:
         return peaks(f, self._seen, self.near, run.random, depth)

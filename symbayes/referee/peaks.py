@@ -12,6 +12,7 @@ from symbayes.referee.runs import Array, Logs, NoRoute
 Surface = Callable[[Array], Logs]  # of points, one in each row
 DEPTH = 25.0  # a peak so far below the highest, in logarithms, is not looked for
 MAX_DIMENSIONS = 5
+ALONG = np.array([0.003, 0.015, 0.05, 0.2, 0.45, 0.7, 0.9])  # of the way to a peak, where a valley is sought
 
 
 @dataclass(frozen=True)
@@ -39,17 +40,14 @@ def peaks(f: Surface, seen: Array, near: Array, random: np.random.Generator, dep
     if not np.isfinite(heights.max(initial=-np.inf)):
         raise NoRoute("no possible point was found")
     order = np.argsort(-heights)[: (heights > heights.max() - depth).sum()]
-    left, heights = seen[order], heights[order]
+    left = seen[order]
     spread = np.subtract(*np.quantile(left, [0.9, 0.1], axis=0)) + 1e-9 * abs(left[0]) + 1e-200
     starts, places = np.array([np.where(np.isnan(near), left[0], near), left[0]]), np.empty((0, len(near)))
+    climbers = np.empty((0, len(near)))
     for _ in range(4):
         tops = _climbed(f, starts, spread / 300, random)
-        places = np.concatenate([places, tops])
-        for anchor in _apart([*tops, *starts], spread):
-            between = left + np.array([0.003, 0.03, 0.2, 0.45, 0.7, 0.9])[:, None, None] * (anchor - left)
-            path = _bounds(f, between.reshape(-1, len(near)))[1].reshape(6, -1)
-            parted = (path < heights - 1e-6).any(axis=0)
-            left, heights = left[parted], heights[parted]
+        places, climbers = np.concatenate([places, tops]), np.concatenate([climbers, starts])
+        left = _parted(f, left, _apart([*tops, *starts], spread))
         if not len(left):
             break
         starts = left[np.unique(np.geomspace(1, len(left), 8).astype(int) - 1)]
@@ -57,7 +55,21 @@ def peaks(f: Surface, seen: Array, near: Array, random: np.random.Generator, dep
     distance = np.nan_to_num((places - near) / spread) ** 2
     order = np.lexsort([-low, np.where(high + 1e-9 >= low.max(), distance.sum(axis=1), np.inf)])
     order = order[low[order] > low.max() - depth]
-    return Peaks(places[order], low[order], not len(left), spread)
+    # A climber may leap from a low, narrow peak onto the slope of a higher one.
+    leapt = len(_parted(f, climbers[2:], _apart([*places], spread)))
+    return Peaks(places[order], low[order], not (len(left) or leapt), spread)
+
+
+def _parted(f: Surface, points: Array, anchors: Sequence[Array]) -> Array:
+    """Those from which the way to each anchor dips."""
+    heights = _bounds(f, points)[0] if len(points) else np.empty(0)
+    for anchor in anchors:
+        if len(points):
+            between = points + ALONG[:, None, None] * (anchor - points)
+            path = _bounds(f, between.reshape(-1, len(anchor)))[1].reshape(len(ALONG), -1)
+            dips = (path < heights - 1e-6).any(axis=0)
+            points, heights = points[dips], heights[dips]
+    return points
 
 
 def _apart(points: Sequence[Array], spread: Array) -> list[Array]:

@@ -235,6 +235,11 @@ class Marginal:
             likely = np.argsort(-np.bincount(places, np.exp(heights)))[:CANDIDATES]
             seen = distinct[np.append(likely, np.argmin(np.nan_to_num(abs(distinct - near))))]
             return heaviest(surfaces, seen[:, None], np.array([near]))[0]
+        if np.isfinite(near):  # a faint pole is higher than any peak, but only nearer than a search comes
+            beside = near + np.outer([-1, 1], [1e-4, 1e-6, 1e-8]) * (abs(near) or 1)
+            logs = surfaces[0](beside.reshape(-1, 1))[0].reshape(2, 3)
+            if ((np.diff(logs) > 0.2) & (np.diff(logs) < np.inf)).all(axis=1).any():
+                raise NoRoute("the density has a pole, or a very narrow peak")
         one = len(self.posterior.about(self.g).factor.continuous) == 1
         seen = np.quantile(self._seen, np.linspace(0, 1, CANDIDATES * (10 if one else 1)), method="nearest")
         searches = [
