@@ -174,10 +174,12 @@ class _Part:
         sums = []
         for run, search in zip(self.runs, self._searches, strict=True):
             distinct = [self.gaussian]
+            if not search.complete:
+                raise NoRoute("its search for modes has not found them all")
             for i, place in enumerate(search.places):
                 if all(_distance(place, other) > SAME for other in distinct):
-                    if not search.complete or not (fit := _gaussian(partial(self._joint, run), search, i)):
-                        raise NoRoute("not all of its modes are smooth peaks that the referee can find")
+                    if not (fit := _gaussian(partial(self._joint, run), search, i)):
+                        raise NoRoute("not all of its modes are smooth peaks")
                     if all(_distance(fit.place[0], other) > SAME for other in distinct):
                         distinct.append(fit)
             sums += [*np.logaddexp.reduce([fit.ln_mass for fit in distinct])]
