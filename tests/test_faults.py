@@ -169,6 +169,7 @@ LAPLACE = {
     "a near tie": ("y = 1", "k ~ DiscreteUniform(1, 3); y ~ Bernoulli(1/2 + k * 1e-30)", {"mode.A.k": 3}),
     "a given on a square": ("y = 0.5", "d ~ Uniform(0, 4); given d^2 > 9; y ~ Normal(d, sd=1)", {"mode.A.d": 3}),
     "a slanted wall": ("y = [1, 0]", "a ~ Normal(0, sd=1); b ~ Normal(0, sd=1); given a < b; y ~ Normal([a, b], sd=1)", {"sd.A.a": 0.5, "sd.A.b": 0.5, "mode.A.a": 0.25}),
+    "two ends that are all but level": ("y = 1", "a ~ Uniform(0, 1); y ~ Bernoulli(1/2 + (a - 0.51)^2 / 1000)", {"best_fit.A": 0.5 + 0.51**2 / 1000}),
     "an absolute value in a prior": ("y = [1, 1, 0]", "a ~ Density(abs(a - 1/2), 0, 1); y ~ Bernoulli(a)", {"mode.A.a": (9 + 17**0.5) / 16}),
 }
 # fmt: on

@@ -240,13 +240,15 @@ class Marginal:
             logs = surfaces[0](beside.reshape(-1, 1))[0].reshape(2, 3)
             if ((np.diff(logs) > 0.2) & (np.diff(logs) < np.inf)).all(axis=1).any():
                 raise NoRoute("the density has a pole, or a very narrow peak")
+            if (logs[:, -1] == -np.inf).all() and np.isclose(values, near, 1e-3, 1e-6).any():
+                raise NoRoute("the expression turns back there, so its roots cannot be told apart")
         one = len(self.posterior.about(self.g).factor.continuous) == 1
         seen = np.quantile(self._seen, np.linspace(0, 1, CANDIDATES * (10 if one else 1)), method="nearest")
         searches = [
             peaks(f, seen[:, None], np.array([near]), run.random, depth=3)
             for f, run in zip(surfaces, runs, strict=True)
         ]
-        found, margin = highest(surfaces, searches)[0][0], 3e-3 * np.ptp(np.quantile(seen, [0.25, 0.75]))
+        found, margin = highest(surfaces, searches)[0][0], 1e-2 * np.ptp(np.quantile(seen, [0.25, 0.75]))
         # Where an expression turns back, its two roots are too near to be told apart.
         bare = unparse(self.g) in self.posterior.about(self.g).factor.continuous
         turning = not (bare or seen.min() + margin < found < seen.max() - margin)

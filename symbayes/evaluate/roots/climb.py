@@ -4,7 +4,7 @@ Newton's method runs from many starts at once. A fading barrier μ Σ ln(wall) k
 and the walls that a point follows as μ falls are those that it lies on.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -158,10 +158,10 @@ class Climber:
                 kept.append(i)
         return np.array(kept)
 
-    def summits(self, x: Array) -> Iterator[Summit]:
+    def summits(self, x: Array, barriers: Sequence[float] = BARRIERS) -> Iterator[Summit]:
         if not len(x):
             return
-        for mu in BARRIERS:
+        for mu in barriers:
             before, moving = self.room(x), np.ones(len(x), bool)
             for i in range(MOST_STEPS):
                 progress.advance("finding modes", i)
@@ -198,4 +198,5 @@ def climb(land: Landscape, seed: int = 0, starts: Array = None) -> list[Summit]:
         x = starts[:: 1 + len(starts) // 4096]
         x = x[climber.height(x) > -np.inf]
         x = x[climber.distinct(x, 0.0)[: 2 * climber.starts]] if len(x) else x
-        return sorted(climber.summits(x), key=lambda s: -s.height)
+        # On a density that is all but flat, a strong barrier would push these points off their own peaks.
+        return sorted(climber.summits(x, BARRIERS[2:]), key=lambda s: -s.height)
