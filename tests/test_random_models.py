@@ -13,7 +13,7 @@ from random_models.judge import GRAVE, Judge
 import symbayes
 from symbayes.referee.laws import SIGNATURES
 
-SLICE = [seed for seed in range(24) if drawn(seed).dimensions < 2]
+SLICE = [seed for seed in range(24) if drawn(seed).dimensions < 2] + [200421]  # a slope that underflows
 
 
 @pytest.mark.parametrize("seed", SLICE)

@@ -31,6 +31,8 @@ def enclose(part: Expr, evaluator: Evaluator, bits: int) -> Enclosure:
     if not is_constant(part):
         if columns_of(part):
             raise OutOfReach(nested.BY_ROW)
+        if not isinstance(part, sp.Sum):
+            raise OutOfReach("an integral with no closed form stands inside another")
         name = part.limits[-1][0].name
         raise OutOfReach(f"{name} has no fixed end, inside a sum over another parameter. Truncate its prior.")
     if isinstance(part, sp.Sum):

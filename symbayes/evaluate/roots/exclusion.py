@@ -159,7 +159,8 @@ def _widths(peak: Peak) -> Array:
     face, own = peak.face, np.zeros(len(peak.face.coordinates))
     if peak.bell:
         own[peak.bell] = np.diag(np.linalg.inv(_curvature(peak))) ** 0.5
-    own[peak.steep] = [1 / float(run(lambda bits, i=i: peak.slope(i, bits))) for i in peak.steep]  # type: ignore[misc]
+    slopes = [float(run(lambda bits, i=i: peak.slope(i, bits))) for i in peak.steep]  # type: ignore[misc]
+    own[peak.steep] = 1 / np.maximum(slopes, 1e-100)  # a slope may underflow
     moves = [[peak.land.constant(e.diff(s)) for s in face.coordinates] for e in face.chart.values()]
     return np.abs(np.array(moves, float)) @ own
 
